@@ -1,0 +1,6 @@
+"""Run skosalign from a checkout: python cli.py --help"""
+
+from skosalign.cli import main
+
+if __name__ == "__main__":
+    main()

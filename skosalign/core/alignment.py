@@ -1,0 +1,132 @@
+"""An alignment: the rules between two vocabularies, and how to apply them."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import polars as pl
+
+from skosalign.core.curve import Aim, Curve, Cutoff
+from skosalign.core.expression import Expression, canonical, concepts_in
+from skosalign.core.problems import Notice, SkosalignError
+from skosalign.core.rule import Rule
+from skosalign.core.vocabulary import Scheme
+
+DCT_SUBJECT = "http://purl.org/dc/terms/subject"
+
+Firing = Literal["vote", "logic"]
+
+IDENTITY = ("left", "relation", "right")
+#: The range of each whole number that a rule may carry.
+NUMBERS = {
+    "support": (0, 10**12),
+    "hits": (0, 10**12),
+    "weight": (0, 10**5),
+    "strength": (-(10**5), 10**5),
+    "vote": (0, 10**5),
+}
+COLUMNS = pl.Schema(
+    {
+        **dict.fromkeys(IDENTITY, pl.String()),
+        "confidence": pl.Float64(),
+        **dict.fromkeys(NUMBERS, pl.Int64()),
+    }
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignment:
+    """Rules as the columns of `table`; iterate to get them as `Rule`s.
+
+    A working alignment lets its rules vote, and has two curves: `curve` for the vote, and
+    `curve_alone` for the rules applied one by one. A published one is applied by plain logic.
+    `property` links records to concepts in RDF; `training` is the digest of the training records.
+    """
+
+    table: pl.DataFrame
+    labels: Mapping[str, str] = field(default_factory=dict)
+    source: Scheme = Scheme()  # noqa: RUF009 (immutable)
+    target: Scheme = Scheme()  # noqa: RUF009
+    method: str = ""
+    firing: Firing = "logic"
+    property: str = DCT_SUBJECT
+    curve: Curve | None = None
+    curve_alone: Curve | None = None
+    training: str = ""
+    notices: tuple[Notice, ...] = ()
+
+    @classmethod
+    def of(cls, rules: Iterable[Rule]) -> Self:
+        """An alignment that applies the rules by plain logic."""
+        return cls(tidy(tabulate(rules)))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __iter__(self) -> Iterator[Rule]:
+        for left, relation, right, *numbers in self.table.iter_rows():
+            yield Rule(Expression.parse(left), relation, Expression.parse(right), *numbers)
+
+    def __eq__(self, other: object) -> bool:
+        names = [f.name for f in fields(self) if f.name not in ("table", "notices")]
+        return (
+            isinstance(other, Alignment)
+            and self.table.equals(other.table)
+            and all(getattr(self, name) == getattr(other, name) for name in names)
+        )
+
+    def __repr__(self) -> str:
+        return f"<Alignment of {len(self)} rules, {self.source.iri} to {self.target.iri}>"
+
+    @cached_property
+    def source_concepts(self) -> list[str]:
+        return concepts_in(self.table["left"])
+
+    @cached_property
+    def target_concepts(self) -> list[str]:
+        return concepts_in(self.table["right"])
+
+    def with_rules(self, table: pl.DataFrame) -> Self:
+        """This alignment with other rules, and with only the labels that those need."""
+        used = concepts_in(pl.concat([table["left"], table["right"]]))
+        labels = {concept: self.labels[concept] for concept in used if concept in self.labels}
+        return replace(self, table=table, labels=labels)
+
+    def cutoff(self, aim: Aim) -> Cutoff | None:
+        """The cut-off for the aim, or None if its precision cannot be had."""
+        if self.curve is None:
+            return Cutoff(aim.cutoff or 0.0)
+        return self.curve.cutoff(aim, floor=aim.precision / 3)
+
+    def digest(self) -> str:
+        """Tells these rules from others."""
+        return hashlib.sha256(self.table.write_csv().encode()).hexdigest()[:16]
+
+
+def tabulate(rules: Iterable[Rule]) -> pl.DataFrame:
+    """The rules as a table with `COLUMNS`."""
+    rows = []
+    for rule in rules:
+        if not rule.applicable:
+            raise SkosalignError(f"NOT needs another concept beside it, on the left: {rule.left}")
+        numbers = [getattr(rule, name) for name in NUMBERS]
+        rows.append((str(rule.left), rule.relation, str(rule.right), rule.confidence, *numbers))
+    return pl.DataFrame(rows, schema=COLUMNS, orient="row")
+
+
+def tidy(table: pl.DataFrame) -> pl.DataFrame:
+    """The one form of a rule table: canonical sides, each rule once, and a fixed order."""
+    return (
+        table.with_columns(
+            canonical(table["left"]),
+            canonical(table["right"]),
+            # Six places undo the 32-bit floats that some tools write.
+            pl.col("confidence").round(6),
+        )
+        .select(COLUMNS.names())
+        .cast(COLUMNS)
+        .sort("left", -pl.col("confidence"), "right", "relation", *NUMBERS)
+        .unique(IDENTITY, keep="first", maintain_order=True)
+    )

@@ -1,0 +1,136 @@
+"""One side of a rule: concepts joined by AND, OR and NOT.
+
+An expression is kept as alternatives (branches), each of which needs some concepts and excludes
+others. Its text has no brackets: `a AND NOT b OR c`. An IRI holds no space, so the text is
+unambiguous, and whole columns of it are handled at once by the functions below.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from skosalign.core.problems import SkosalignError
+
+MAX_BRANCHES = 10_000
+KEYWORDS = ("AND", "OR", "NOT")
+
+
+class Branch(NamedTuple):
+    """Holds for a record that has all of `needs` and none of `excludes`."""
+
+    needs: tuple[str, ...]
+    excludes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Holds where any branch does. Build one with `of`, `&`, `|` and `~`."""
+
+    branches: tuple[Branch, ...]
+
+    @classmethod
+    def of(cls, concept: str) -> Self:
+        """Holds for the records that have the concept."""
+        return cls((Branch((concept,)),))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """The inverse of `str`."""
+        branches = (branch.split(" AND ") for branch in text.split(" OR "))
+        return cls._from(
+            (
+                [term for term in terms if not term.startswith("NOT ")],
+                [term[4:] for term in terms if term.startswith("NOT ")],
+            )
+            for terms in branches
+        )
+
+    @classmethod
+    def _from(cls, pairs: Iterable[tuple[Iterable[str], Iterable[str]]]) -> Self:
+        branches = set()
+        for count, (needs, excludes) in enumerate(pairs):
+            if count == MAX_BRANCHES:
+                raise SkosalignError(f"a rule has more than {MAX_BRANCHES:,} alternatives")
+            branches.add(Branch(tuple(sorted(set(needs))), tuple(sorted(set(excludes)))))
+        return cls(tuple(sorted(branches)))
+
+    def __or__(self, other: Self) -> Self:
+        return self._from(self.branches + other.branches)
+
+    def __and__(self, other: Self) -> Self:
+        return self._from(
+            (a.needs + b.needs, a.excludes + b.excludes)
+            for a in self.branches
+            for b in other.branches
+        )
+
+    def __invert__(self) -> Self:
+        result = self._from([((), ())])
+        for needs, excludes in self.branches:
+            result &= self._from([*(((), (c,)) for c in needs), *(((c,), ()) for c in excludes)])
+        return result
+
+    def __str__(self) -> str:
+        return self.words({})
+
+    def words(self, labels: Mapping[str, str]) -> str:
+        """The expression with labels in the place of IRIs."""
+        return " OR ".join(
+            " AND ".join(
+                [labels.get(c, c) for c in needs] + [f"NOT {labels.get(c, c)}" for c in excludes]
+            )
+            for needs, excludes in self.branches
+        )
+
+
+def terms(expressions: pl.Series) -> pl.DataFrame:
+    """One row per mention of a concept: `side`, `branch`, `concept` and `negated`.
+
+    `side` is a position in `expressions`; `branch` numbers the branches of all of them.
+    """
+    return (
+        pl.DataFrame({"concept": expressions.str.split(" OR ")})
+        .with_row_index("side")
+        .explode("concept")
+        .with_row_index("branch")
+        .with_columns(pl.col("concept").str.split(" AND "))
+        .explode("concept")
+        .select(
+            "side",
+            "branch",
+            pl.col("concept").str.strip_prefix("NOT "),
+            negated=pl.col("concept").str.starts_with("NOT "),
+        )
+    )
+
+
+def concepts_in(expressions: pl.Series) -> list[str]:
+    """The distinct concepts, sorted."""
+    return terms(expressions.unique())["concept"].unique().sort().to_list()
+
+
+def renamed(expressions: pl.Series, names: Mapping[str, str]) -> pl.Series:
+    """The expressions with another name for each concept that has one in `names`."""
+    if expressions.is_empty():
+        return expressions
+    words = expressions.str.split(" ")
+    flat = words.explode().replace(dict(names))
+    owner = pl.int_range(len(words), eager=True).repeat_by(words.list.len()).explode()
+    grouped = pl.DataFrame({"owner": owner, "word": flat}).set_sorted("owner")
+    joined = grouped.group_by("owner", maintain_order=True).agg(pl.col("word").str.join(" "))
+    return joined["word"].alias(expressions.name)
+
+
+def canonical(expressions: pl.Series) -> pl.Series:
+    """The one text of each expression: terms and branches sorted, and none repeated."""
+    words = expressions.str.splitn(" ", 4).struct.rename_fields(["a", "joint", "b", "rest"])
+    # Nearly all sides are one concept or an ordered pair, and need no parsing.
+    in_order = pl.col("joint").is_null() | (
+        (pl.col("joint") == "AND") & (pl.col("a") < pl.col("b")) & pl.col("rest").is_null()
+    )
+    others = expressions.filter(~words.struct.unnest().select(in_order).to_series()).unique()
+    if others.is_empty():
+        return expressions
+    return expressions.replace({text: str(Expression.parse(text)) for text in others})

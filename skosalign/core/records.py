@@ -1,0 +1,64 @@
+"""Records and the concepts that they are indexed with."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from skosalign.core.problems import Notice
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """Records in the order of their file.
+
+    `source` and `target` have one row per annotation: `record`, a position in `ids`, and
+    `concept`, an IRI. `indexed` marks the records that came with any target subject, even one
+    that could not be used.
+    """
+
+    ids: pl.Series
+    source: pl.DataFrame
+    target: pl.DataFrame
+    indexed: pl.Series
+    notices: tuple[Notice, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def having(self, annotations: pl.DataFrame) -> pl.Series:
+        """Marks the records that occur in the column `record` of the table."""
+        positions = pl.int_range(len(self), dtype=pl.UInt32, eager=True)
+        return positions.is_in(annotations["record"].implode())
+
+    def dually_indexed(self) -> Self:
+        """The records with concepts of both vocabularies, sorted by id."""
+        kept = (self.having(self.source) & self.having(self.target)).arg_true()
+        return self._at(kept.gather(self.ids.gather(kept).arg_sort()))
+
+    def to_be_converted(self) -> Self:
+        """The records with source concepts only."""
+        return self._at((self.having(self.source) & ~self.indexed).arg_true())
+
+    def digest(self) -> str:
+        """Tells this set of records from others, without revealing them."""
+        subjects = (
+            self.source.group_by("record").agg(pl.col("concept").sort().str.join(" "))
+        ).select(pl.lit(self.ids).gather("record") + " " + pl.col("concept"))
+        return hashlib.sha256("\n".join(subjects.to_series().sort()).encode()).hexdigest()[:16]
+
+    def _at(self, positions: pl.Series) -> Self:
+        moves = pl.DataFrame({"old": positions}).with_row_index("record")
+
+        def moved(annotations: pl.DataFrame) -> pl.DataFrame:
+            joined = moves.join(annotations, left_on="old", right_on="record")
+            return joined.select("record", "concept").sort("record", "concept")
+
+        return replace(
+            self,
+            ids=self.ids.gather(positions),
+            source=moved(self.source),
+            target=moved(self.target),
+            indexed=self.indexed.gather(positions),
+        )

@@ -1,0 +1,41 @@
+"""A rule, as one object. An alignment keeps its rules as columns with the same names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skosalign.core.expression import Expression
+
+TRANSLATING = ("<", "=")
+SUGGESTING = (">", "~")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`left relation right`, which alone identify the rule, and the evidence for it.
+
+    `confidence` estimates the share of unseen records matching the left that carry the right.
+    `support` training records matched the left, and `hits` of them carried the right.
+    `weight`, `strength` and `vote` are the rule's numbers in a vote: see `core.vote`.
+    """
+
+    left: Expression
+    relation: str
+    right: Expression
+    confidence: float = field(default=1.0, compare=False)
+    support: int | None = field(default=None, compare=False)
+    hits: int | None = field(default=None, compare=False)
+    weight: int | None = field(default=None, compare=False)
+    strength: int | None = field(default=None, compare=False)
+    vote: int | None = field(default=None, compare=False)
+
+    @property
+    def applicable(self) -> bool:
+        """Whether every branch on the left needs a concept, and the right excludes none."""
+        return all(branch.needs for branch in self.left.branches) and not any(
+            branch.excludes for branch in self.right.branches
+        )
+
+    def words(self, labels: Mapping[str, str]) -> str:
+        """For example "Gases AND Mechanics → gas mechanics"."""
+        sign = "→" if self.relation == "<" else self.relation
+        return f"{self.left.words(labels)} {sign} {self.right.words(labels)}"

@@ -1,0 +1,26 @@
+"""Users' text and IRIs, made fit to show."""
+
+import re
+import unicodedata
+
+_GAP = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+
+
+def plain(text: str) -> str:
+    """The text on one line, in composed form and free of control characters."""
+    return unicodedata.normalize("NFC", _GAP.sub(" ", text)).strip()
+
+
+def excerpt(text: str, length: int = 160) -> str:
+    """As much of the text as a message should quote."""
+    return plain(text[:length]) + ("..." if len(text) > length else "")
+
+
+def counted(count: int, noun: str) -> str:
+    """For example "1 rule" or "1,200 rules"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def namespace(iri: str) -> str:
+    """The IRI without its last segment."""
+    return iri[: max(iri.rfind("#"), iri.rfind("/"), iri.rfind(":")) + 1]

@@ -1,0 +1,72 @@
+"""Concepts and the vocabularies that hold them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from skosalign.core.problems import Notice
+
+
+class Text(NamedTuple):
+    """A label or a note. The language is empty where the vocabulary gives none."""
+
+    value: str
+    language: str = ""
+
+
+class Concept(NamedTuple):
+    """What a vocabulary says of one concept. Every field is sorted."""
+
+    iri: str
+    labels: tuple[Text, ...] = ()
+    synonyms: tuple[Text, ...] = ()
+    definitions: tuple[Text, ...] = ()
+    notations: tuple[str, ...] = ()
+    broader: tuple[str, ...] = ()
+    successors: tuple[str, ...] = ()
+    deprecated: bool = False
+
+    def label(self, language: str = "") -> str:
+        """The best preferred label for the language, else a notation, else the IRI."""
+        return preferred(self.labels, language) or next(iter(self.notations), self.iri)
+
+
+class Scheme(NamedTuple):
+    """Names a vocabulary."""
+
+    iri: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Concepts by IRI. `scheme` is empty unless the file declares exactly one."""
+
+    concepts: Mapping[str, Concept]
+    scheme: Scheme = Scheme()  # noqa: RUF009 (immutable)
+    notices: tuple[Notice, ...] = ()
+
+    @cached_property
+    def languages(self) -> Counter[str]:
+        """The number of preferred labels in each language."""
+        return Counter(
+            label.language for concept in self.concepts.values() for label in concept.labels
+        )
+
+
+def preferred(texts: tuple[Text, ...], language: str) -> str:
+    """The text in the language, else an untagged one, else English, else the first."""
+
+    def rank(text: Text) -> tuple[bool, ...]:
+        main = text.language.partition("-")[0]
+        return text.language != language, main != language, bool(main), main != "en"
+
+    return min(texts, key=rank).value if texts else ""
+
+
+def shared_language(source: Vocabulary, target: Vocabulary) -> str:
+    """The language in which most labels of the two can be compared."""
+    shared = source.languages & target.languages
+    return max(sorted(shared), key=shared.__getitem__, default="")
