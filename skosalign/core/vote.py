@@ -17,7 +17,9 @@ DOUBT = UNIT
 #: Points beyond this, either way, count as this.
 MAX_POINTS = 700
 #: The confidence of -MAX_POINTS, ..., MAX_POINTS.
-CONFIDENCES = np.round(1 / (1 + np.exp(-np.arange(-MAX_POINTS, MAX_POINTS + 1) / UNIT)), 3)
+CONFIDENCES: NDArray[np.float64] = np.round(
+    1 / (1 + np.exp(-np.arange(-MAX_POINTS, MAX_POINTS + 1) / UNIT)), 3
+)
 
 
 def confidence_of(points: NDArray[np.int64]) -> NDArray[np.float64]:

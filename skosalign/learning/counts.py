@@ -1,9 +1,9 @@
 """Counts each single source concept, and each pair seen together, against the targets."""
 
 import numpy as np
-from scipy.sparse import diags_array
+from scipy.sparse import csr_array
 
-from skosalign.learning.arrays import Flags, Ints, Matrix, incidence
+from skosalign.learning.arrays import Flags, Floats, Ints, Matrix, incidence
 
 #: Records with more source concepts than this count for single concepts only, as the number of
 #: pairs grows with the square of the length, while each of them says less.
@@ -15,7 +15,7 @@ MAX_SUPPORT_FOR_ONE_HIT = 9
 
 def is_rule(hits: Ints, support: Ints) -> Flags:
     """Whether a left side and a target meet often enough to make a rule."""
-    enough = (hits > 1) | ((hits == 1) & (support <= MAX_SUPPORT_FOR_ONE_HIT))
+    enough: Flags = (hits > 1) | ((hits == 1) & (support <= MAX_SUPPORT_FOR_ONE_HIT))
     return enough & (hits >= MIN_SHARE * support)
 
 
@@ -36,7 +36,7 @@ class Counts:
         self.carried = target
         self.focus = 1 / np.diff(source.indptr)
         self.breadth = np.diff(target.indptr)
-        self.frequency = target.sum(axis=0)
+        self.frequency: Ints = target.sum(axis=0)
 
         record, key = _left_sides(source)
         keys, left = np.unique(key, return_inverse=True)
@@ -45,12 +45,12 @@ class Counts:
         self.matched = incidence(record, left, (self.records, len(keys)))
 
         by_left = self.matched.T.tocsr()
-        self.support = by_left.sum(axis=1)
-        self.focused_support = by_left @ self.focus
+        self.support: Ints = by_left.sum(axis=1)
+        self.focused_support = np.asarray(by_left @ self.focus)
         self.total_breadth = by_left @ self.breadth
 
         hits = by_left @ target
-        focused = by_left @ (diags_array(self.focus) @ target)
+        focused = csr_array(by_left.multiply(self.focus) @ target)
         hits.sort_indices()
         focused.sort_indices()
         self.single_hits = hits[self.single]

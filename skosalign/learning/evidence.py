@@ -14,10 +14,12 @@ LEFT_FEATURES = 7
 
 @dataclass(frozen=True)
 class Evidence:
-    """One row of `features` per rule, and the log-odds that its counts alone suggest."""
+    """For each rule its counts, the log-odds that they alone suggest, and a row of features."""
 
+    hits: Ints
+    support: Ints
+    odds: Floats
     features: Floats
-    prior: Floats
 
 
 @dataclass(frozen=True)
@@ -115,5 +117,5 @@ def _evidence(
         np.log(part_share.min(axis=0)),
         *overlaps[rule].T,
     ]
-    prior = np.log(hits / (support + 1 - hits))
-    return Evidence(np.stack(features, axis=1, dtype=np.float32), prior.astype(np.float32))
+    odds = np.log(hits / (support + 1 - hits), dtype=np.float32)
+    return Evidence(hits, support, odds, np.stack(features, axis=1, dtype=np.float32))

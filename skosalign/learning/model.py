@@ -17,7 +17,8 @@ RATE = 0.015
 #: How strongly the networks are drawn to 0, that is to the counts alone. It is set against the
 #: loss summed over all records, so it matters for a small catalogue and fades in a large one.
 CAUTION = 10.0
-_MAX_LOG_WEIGHT = 3
+_WEIGHT_BOUND = 3
+_IMAGINED_BOUND = 2
 
 
 class Numbers(NamedTuple):
@@ -36,7 +37,7 @@ class Model:
         random = np.random.default_rng(0)
         self._weigher = Network(LEFT_FEATURES, 1, random)
         self._voter = Network(FEATURES, 2, random)
-        self._judge = Network(FEATURES, 1, random)
+        self._judge = Network(FEATURES, 2, random)
         trials = [trial for trial in trials if len(trial.hit)]
         seen = np.concatenate([t.evidence.features for t in trials] or [np.zeros((1, FEATURES))])
         self._low, self._high = seen.min(axis=0), seen.max(axis=0)
@@ -48,41 +49,44 @@ class Model:
     def numbers(self, evidence: Evidence) -> Numbers:
         """The numbers of each rule."""
         inputs = self._inputs(evidence)
-        strength, vote = self._voice(inputs, evidence.prior)
-        confidence = self._confidence(inputs, evidence.prior).astype(np.float64)
+        voting = self._weight(inputs), *self._voice(inputs, evidence)
+        confidence = _confidence(evidence, *self._expectation(inputs))
         return Numbers(
-            np.clip(confidence.round(3), 0.001, 0.999),
-            *(np.rint(UNIT * x).astype(np.int64) for x in (self._weight(inputs), strength, vote)),
+            np.clip(confidence.astype(np.float64).round(3), 0.001, 0.999),
+            *(np.rint(UNIT * number).astype(np.int64) for number in voting),
         )
 
     def _inputs(self, evidence: Evidence) -> Floats:
         # Beyond what it was fitted on, a network is not to be trusted.
         clipped = np.clip(evidence.features, self._low, self._high)
-        return ((clipped - self._mean) / self._scale).astype(np.float32)
+        return np.asarray((clipped - self._mean) / self._scale, np.float32)
 
     def _weight(self, inputs: Floats) -> Floats:
-        free = self._weigher(inputs[:, :LEFT_FEATURES])[:, 0]
-        return np.exp(_MAX_LOG_WEIGHT * np.tanh(free / _MAX_LOG_WEIGHT))
+        return _bounded(self._weigher(inputs[:, :LEFT_FEATURES])[:, 0], _WEIGHT_BOUND)
 
-    def _voice(self, inputs: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    def _voice(self, inputs: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
         """Strength and vote. Uncorrected, they give a lone rule about the odds of its counts."""
         strength, vote = self._voter(inputs).T
-        return strength + prior / 2 - 1, 2 * np.log1p(np.exp(np.minimum(vote + prior + 1, 30)))
+        vote = np.minimum(vote + evidence.odds + 1, 30)
+        return strength + evidence.odds / 2 - 1, 2 * np.log1p(np.exp(vote))
 
-    def _confidence(self, inputs: Floats, prior: Floats) -> Floats:
-        return expit(self._judge(inputs)[:, 0] + prior)
+    def _expectation(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """The share of hits to expect of such a rule, and how many records that is worth."""
+        share, imagined = self._judge(inputs).T
+        return expit(share - 1), _bounded(imagined, _IMAGINED_BOUND)
 
     def _fit(self, trials: Sequence[Trial]) -> None:
         records = sum(trial.records for trial in trials)
         inputs = [self._inputs(trial.evidence) for trial in trials]
         for step in range(STEPS):
-            turn = step % len(trials)
-            decay = CAUTION * trials[turn].records / records
-            self._step(trials[turn], inputs[turn], RATE * (1 - step / STEPS), decay)
+            trial, given = trials[step % len(trials)], inputs[step % len(trials)]
+            pace = RATE * (1 - step / STEPS), CAUTION * trial.records / records
+            self._improve_vote(trial, given, *pace)
+            self._improve_confidence(trial, given, *pace)
 
-    def _step(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
-        """Lowers the log-loss of the vote, and that of each rule's own confidence."""
-        strength, vote = self._voice(inputs, trial.evidence.prior)
+    def _improve_vote(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
+        """One step down the log-loss of the vote."""
+        strength, vote = self._voice(inputs, trial.evidence)
         weight = self._weight(inputs[trial.ballot_firing])
         total = np.bincount(trial.ballot_record, weight)[trial.candidate_record] + DOUBT / UNIT
         say = weight[trial.ballot] / total[trial.candidate]
@@ -96,12 +100,31 @@ class Model:
         self._voter.learn(np.column_stack([by_strength, by_vote]), rate, decay)
 
         # More weight raises the ballot's own candidates, and dilutes all of the record's.
+        gain = np.bincount(trial.ballot, blame * say * vote) / weight
         dilution = np.bincount(trial.candidate_record, error * mean / total)
-        by_log_weight = (
-            np.bincount(trial.ballot, blame * say * vote) - weight * dilution[trial.ballot_record]
-        )
-        by_weight = by_log_weight * (1 - (np.log(weight) / _MAX_LOG_WEIGHT) ** 2)
+        by_weight = (gain - dilution[trial.ballot_record]) * _slope(weight, _WEIGHT_BOUND)
         self._weigher.learn(by_weight[:, None], rate, decay)
 
-        miss = self._confidence(inputs, trial.evidence.prior) - trial.hit
-        self._judge.learn(miss[:, None], rate, decay)
+    def _improve_confidence(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
+        """One step down the log-loss of each rule taken alone."""
+        share, imagined = self._expectation(inputs)
+        confidence = _confidence(trial.evidence, share, imagined).clip(1e-4, 1 - 1e-4)
+        error = 1 / (1 - trial.hit - confidence) / (trial.evidence.support + imagined)
+        by_share = error * imagined * share * (1 - share)
+        by_imagined = error * (share - confidence) * _slope(imagined, _IMAGINED_BOUND)
+        self._judge.learn(np.column_stack([by_share, by_imagined]), rate, decay)
+
+
+def _confidence(evidence: Evidence, share: Floats, imagined: Floats) -> Floats:
+    """The share of hits, after a few imagined records are added to the real ones."""
+    return (evidence.hits + imagined * share) / (evidence.support + imagined)
+
+
+def _bounded(free: Floats, bound: float) -> Floats:
+    """A positive number whose logarithm stays within the bound."""
+    return np.asarray(np.exp(bound * np.tanh(free / bound)))
+
+
+def _slope(bounded: Floats, bound: float) -> Floats:
+    """The derivative of `_bounded`, from its value."""
+    return np.asarray(bounded * (1 - (np.log(bounded) / bound) ** 2))

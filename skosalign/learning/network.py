@@ -26,7 +26,8 @@ class Network:
         self._inputs, self._hidden = inputs, inputs @ first
         self._hidden += bias
         np.maximum(self._hidden, 0, out=self._hidden)
-        return self._hidden @ second + offset
+        outputs: Floats = self._hidden @ second + offset
+        return outputs
 
     def learn(self, slope: Floats, rate: float, decay: float) -> None:
         """Takes one step, given the slope of the loss at each output of the last call."""

@@ -84,7 +84,9 @@ def _curves(model: Model, trials: Iterable[Trial]) -> tuple[Curve, Curve]:
         records += part.records
         expected += part.expected
     truth = np.concatenate(right), records, expected
-    return Curve.measure(np.concatenate(voted), *truth), Curve.measure(np.concatenate(alone), *truth)
+    return Curve.measure(np.concatenate(voted), *truth), Curve.measure(
+        np.concatenate(alone), *truth
+    )
 
 
 def _table(

@@ -1,0 +1,1 @@
+"""One function per command. Each reads its inputs, does one job, and writes its outputs."""

@@ -1,0 +1,126 @@
+"""The command `learn`."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import polars as pl
+
+from skosalign.api import reading
+from skosalign.api.converting import check_alignment_output, convert
+from skosalign.api.cutoffs import UNREACHABLE
+from skosalign.api.reading import RecordsInput, VocabularyInput
+from skosalign.core.alignment import DCT_SUBJECT, Alignment
+from skosalign.core.curve import Aim
+from skosalign.core.problems import Notice, SkosalignError
+from skosalign.core.records import Records
+from skosalign.core.rule import Rule
+from skosalign.core.text import namespace
+from skosalign.core.vocabulary import Scheme, Vocabulary
+from skosalign.formats.files import File
+from skosalign.formats.iris import property_iri
+from skosalign.learning import LEARNERS
+from skosalign.publishing.highlights import highlights
+from skosalign.translation.translation import Translation
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The alignment, and what it would do for the records with source concepts only.
+
+    Of those `source_only` records, `reached` get a concept at the default cut-off, and another
+    `suggested` get suggestions alone.
+    """
+
+    alignment: Alignment
+    records: int
+    dually_indexed: int
+    source_only: int
+    reached: int
+    suggested: int
+
+    @cached_property
+    def highlights(self) -> list[Rule]:
+        """A few rules that give an idea of the whole."""
+        return highlights(self.alignment)
+
+
+def learn(
+    records: RecordsInput,
+    output: File | None = None,
+    *,
+    source: "VocabularyInput | None" = None,
+    target: "VocabularyInput | None" = None,
+    source_scheme: str = "",
+    target_scheme: str = "",
+    property: str = DCT_SUBJECT,
+    language: str = "",
+    method: str = "vote",
+) -> Learning:
+    """Learn rules from the records that are indexed with both vocabularies.
+
+    The vocabularies give the rules their labels, in `language` if they have it. They also tell
+    the concepts in RDF records apart: see `read_records`.
+    """
+    if method not in LEARNERS:
+        raise SkosalignError(f"the method {method} is unknown; choose {', '.join(LEARNERS)}")
+    if output is not None:
+        check_alignment_output(output, [*reading.listed(records), source, target])
+    source, target = (None if v is None else reading.read_vocabulary(v) for v in (source, target))
+    documents = reading.load_all(records)
+    scopes = reading.scope(source, source_scheme), reading.scope(target, target_scheme)
+    everything = _without_deprecated(reading.records_in(documents, *scopes, property), target)
+    training = reading.dually_indexed(everything, documents)
+    del documents
+
+    alignment = LEARNERS[method](training, source, target)
+    sources, targets = alignment.source_concepts, alignment.target_concepts
+    alignment = replace(
+        alignment,
+        labels=_labels(target, targets, language) | _labels(source, sources, language),
+        source=_scheme(source, training.source),
+        target=_scheme(target, training.target),
+        property=property_iri(property),
+        training=training.digest(),
+    )
+    reach = _reach(alignment, everything.to_be_converted())
+    if output is not None:
+        convert(alignment, output)
+    return Learning(alignment, len(everything), len(training), *reach)
+
+
+def _without_deprecated(records: Records, target: Vocabulary | None) -> Records:
+    """No rule may lead to a concept that is no longer to be used."""
+    if target is None:
+        return records
+    used = records.target["concept"].unique().sort()
+    deprecated = [iri for iri in used if target.concepts[iri].deprecated]
+    reading.report(
+        Notice.of("Deprecated target concepts, for which no rule is learned", deprecated)
+    )
+    return replace(records, target=records.target.filter(~pl.col("concept").is_in(deprecated)))
+
+
+def _labels(vocabulary: Vocabulary | None, iris: list[str], language: str) -> dict[str, str]:
+    if vocabulary is None:
+        return {}
+    labels = {iri: vocabulary.concepts[iri].label(language.lower()) for iri in iris}
+    return {iri: label for iri, label in labels.items() if label and label != iri}
+
+
+def _scheme(vocabulary: Vocabulary | None, annotations: pl.DataFrame) -> Scheme:
+    """The vocabulary's own scheme, or else the namespace of most of its concepts."""
+    if vocabulary is not None and vocabulary.scheme.iri:
+        return vocabulary.scheme
+    uses = Counter(map(namespace, annotations["concept"].unique().sort()))
+    return Scheme(uses.most_common(1)[0][0])
+
+
+def _reach(alignment: Alignment, records: Records) -> tuple[int, int, int]:
+    if not len(records):
+        return 0, 0, 0
+    cutoff = alignment.cutoff(Aim()) or UNREACHABLE
+    translation = Translation.run(alignment, records, ~records.indexed, cutoff)
+    reached = records.having(translation.assigned)
+    suggested = records.having(translation.suggested) & ~reached
+    return len(records), int(reached.sum()), int(suggested.sum())

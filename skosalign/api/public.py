@@ -1,0 +1,50 @@
+"""The names that `import skosalign` offers."""
+
+from skosalign.api.converting import convert, to_graph
+from skosalign.api.evaluating import evaluate
+from skosalign.api.inspecting import Inspection, inspect
+from skosalign.api.learning import Learning, learn
+from skosalign.api.publishing import Publication, publish
+from skosalign.api.reading import read_alignment, read_records, read_vocabulary
+from skosalign.api.translating import annotations_graph, translate
+from skosalign.core.alignment import Alignment
+from skosalign.core.curve import Aim, Cutoff, Quality
+from skosalign.core.expression import Expression
+from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.records import Records
+from skosalign.core.rule import Rule
+from skosalign.core.vocabulary import Concept, Vocabulary
+from skosalign.evaluation.scores import Scores
+from skosalign.translation.translation import Assignment, Translation
+
+__all__ = [
+    "Aim",
+    "Alignment",
+    "Assignment",
+    "Concept",
+    "Cutoff",
+    "Expression",
+    "InputError",
+    "Inspection",
+    "Learning",
+    "Notice",
+    "Publication",
+    "Quality",
+    "Records",
+    "Rule",
+    "Scores",
+    "SkosalignError",
+    "Translation",
+    "Vocabulary",
+    "annotations_graph",
+    "convert",
+    "evaluate",
+    "inspect",
+    "learn",
+    "publish",
+    "read_alignment",
+    "read_records",
+    "read_vocabulary",
+    "to_graph",
+    "translate",
+]

@@ -1,0 +1,120 @@
+"""The command `publish`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from skosalign.api import cutoffs
+from skosalign.api.reading import AlignmentInput, read_alignment
+from skosalign.core.alignment import Alignment
+from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.problems import SkosalignError
+from skosalign.core.program import Program
+from skosalign.formats import edoal_writer, files, rdf, sparql, tables
+from skosalign.formats.files import File
+from skosalign.formats.iris import property_iri
+from skosalign.publishing import selection
+
+_QUERY_SUFFIXES = (".rq", ".sparql")
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What was published. `left_out` rules were good enough, but the format cannot express them."""
+
+    alignment: Alignment
+    cutoff: Cutoff
+    left_out: int = 0
+    files: tuple[Path, ...] = ()
+
+
+#: Makes the publication, and the text of each of its files, given the name of the first.
+Publisher: TypeAlias = Callable[
+    [Alignment, Aim, Path], tuple[Publication, dict[File, Iterable[str]]]
+]
+
+
+def publish(
+    alignment: AlignmentInput,
+    output: File | None = None,
+    *,
+    format: str | None = None,
+    min_precision: float | None = None,
+    best_f1: bool = False,
+    cutoff: float | None = None,
+    property: str | None = None,
+) -> Publication:
+    """Write the rules for other people's tools.
+
+    "edoal" (the default) and "level0" hold the rules that are reliable alone. "sparql" (the
+    default for a name that ends in .rq) keeps the vote: it writes a query, and beside it the
+    rules as triples to load. `property` is the one by which those tools' records have subjects.
+    """
+    aim = Aim(min_precision, best_f1, cutoff)
+    ending = "" if output is None else files.suffix(output)
+    format = format or ("sparql" if ending in _QUERY_SUFFIXES else "edoal")
+    if format not in FORMATS:
+        raise SkosalignError(f"the format {format} is unknown; choose {', '.join(FORMATS)}")
+    fitting = _QUERY_SUFFIXES if format == "sparql" else edoal_writer.SUFFIXES
+    if ending in {*tables.SUFFIXES, *rdf.SYNTAXES, *_QUERY_SUFFIXES} - {".txt", *fitting}:
+        raise SkosalignError(
+            f"{output}: that ending misleads; give {format} the ending {fitting[0]}"
+        )
+    files.check_outputs([output], [alignment])
+
+    working = read_alignment(alignment)
+    working = replace(working, property=property_iri(property or working.property))
+    cutoffs.note_if_published(working, aim)
+    publication, texts = FORMATS[format](working, aim, Path(output or "unwritten"))
+    if not len(publication.alignment):
+        raise SkosalignError(
+            f"no rule is left to publish: {publication.left_out:,} are too complex for {format}, "
+            f"and no other has a confidence of {publication.cutoff.confidence:.2f}"
+        )
+    if output is None:
+        return publication
+    files.check_outputs(texts, [alignment])
+    files.write(texts)
+    return replace(publication, files=tuple(map(Path, texts)))
+
+
+def _edoal(
+    working: Alignment, aim: Aim, path: Path
+) -> tuple[Publication, dict[File, Iterable[str]]]:
+    cutoff = _reachable(selection.cutoff_alone(working, aim), aim)
+    rules = selection.published(working, cutoff)
+    return Publication(rules, cutoff), {path: edoal_writer.write(rules)}
+
+
+def _level0(
+    working: Alignment, aim: Aim, path: Path
+) -> tuple[Publication, dict[File, Iterable[str]]]:
+    whole, _ = _edoal(working, aim, path)
+    rules = selection.one_to_one(whole.alignment)
+    left_out = len(whole.alignment) - len(rules)
+    # The quality was measured with the rules that are now left out.
+    cutoff = Cutoff(whole.cutoff.confidence) if left_out else whole.cutoff
+    return Publication(rules, cutoff, left_out), {path: edoal_writer.write(rules, level0=True)}
+
+
+def _sparql(
+    working: Alignment, aim: Aim, path: Path
+) -> tuple[Publication, dict[File, Iterable[str]]]:
+    cutoff = _reachable(working.cutoff(aim), aim)
+    program, base = Program.of(working), sparql.namespace(working.digest())
+    packed = ".gz" * (path.suffix.lower() == ".gz")
+    beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)
+    query = sparql.query(program.votes, base, working.property, cutoff.confidence)
+    rules = working.with_rules(working.table[program.assigning["rule"].unique().sort()])
+    publication = Publication(rules, cutoff, len(working) - len(rules))
+    return publication, {path: [query], beside: sparql.triples(program, base)}
+
+
+def _reachable(cutoff: Cutoff | None, aim: Aim) -> Cutoff:
+    if cutoff is None:
+        raise SkosalignError(f"{cutoffs.out_of_reach(aim)}. {cutoffs.ADVICE}")
+    return cutoff
+
+
+FORMATS: dict[str, Publisher] = {"edoal": _edoal, "level0": _level0, "sparql": _sparql}

@@ -1,0 +1,129 @@
+"""The command `translate`."""
+
+import logging
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from skosalign.api import reading
+from skosalign.api.cutoffs import settle
+from skosalign.api.reading import AlignmentInput, VocabularyInput
+from skosalign.core.curve import Aim
+from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.text import counted
+from skosalign.formats import files, rdf, records_rdf, records_table, reports, tables
+from skosalign.formats.documents import Document, Input, load
+from skosalign.formats.files import File
+from skosalign.formats.iris import property_iri
+from skosalign.translation.translation import ENGINES, Translation
+
+if TYPE_CHECKING:
+    import rdflib
+
+log = logging.getLogger(__name__)
+
+
+def translate(
+    alignment: AlignmentInput,
+    records: Input,
+    output: File | None = None,
+    *,
+    engine: str = "process",
+    min_precision: float | None = None,
+    best_f1: bool = False,
+    cutoff: float | None = None,
+    explain: File | None = None,
+    untranslated: File | None = None,
+    source: "VocabularyInput | None" = None,
+    target: "VocabularyInput | None" = None,
+    source_scheme: str = "",
+    target_scheme: str = "",
+    property: str | None = None,
+) -> Translation:
+    """Add target concepts to the records that have none.
+
+    `output` gets the records with their new concepts, `explain` a table of the rules behind each
+    concept, and `untranslated` a table of the records that got none. By default, 80% of the
+    assigned concepts are expected to be right.
+    """
+    aim = Aim(min_precision, best_f1, cutoff)
+    if engine not in ENGINES:
+        raise SkosalignError(f"the engine {engine} is unknown; choose {' or '.join(ENGINES)}")
+    files.check_outputs([output, explain, untranslated], [alignment, records, source, target])
+    if output is not None and files.suffix(output) not in (*tables.SUFFIXES, *rdf.SYNTAXES):
+        raise SkosalignError(f"{output}: name it .tsv, .csv, or {', '.join(rdf.SYNTAXES)} for RDF")
+
+    document = load(records)
+    alignment = reading.read_alignment(alignment)
+    property = property_iri(property or alignment.property)
+    read = reading.records_to_apply(
+        alignment, [document], source, target, source_scheme, target_scheme, property
+    )
+    if read.source.is_empty():
+        problem = f"of {counted(len(read), 'record')} read, none has a source concept"
+        swapped = ", but some have target concepts: are the two swapped?" * read.indexed.any()
+        raise InputError(document.name, problem + swapped)
+    unknown = set(read.source["concept"].unique()) - set(alignment.source_concepts)
+    reading.report(Notice.of("Source concepts that no rule mentions", sorted(unknown)))
+
+    log.info("Translating %s", counted(int((~read.indexed).sum()), "record"))
+    result = Translation.run(
+        alignment, read, ~read.indexed, settle(alignment, aim), ENGINES[engine]
+    )
+    outputs = {}
+    if output is not None:
+        outputs[output] = _records_text(result, document, property, output)
+    if explain is not None:
+        outputs[explain] = reports.write(result.explanation(), explain)
+    if untranslated is not None:
+        outputs[untranslated] = reports.write(_worklist(result), untranslated)
+    files.write(outputs)
+    return result
+
+
+def annotations_graph(translation: Translation, property: str | None = None) -> "rdflib.Graph":
+    """The assigned concepts and their confidences, ready to be added to a graph of records."""
+    from skosalign.formats import graphs
+
+    property = property_iri(property or translation.alignment.property)
+    return graphs.build(
+        records_rdf.additions(translation.named(translation.assigned), property, None)
+    )
+
+
+def _records_text(
+    result: Translation, read: Document, property: str, output: File
+) -> Iterator[str]:
+    assigned = result.named(result.assigned)
+    if files.suffix(output) in tables.SUFFIXES:
+        table = read if isinstance(read, tables.Table) else records_table.tabulate(result.records)
+        separator = tables.separator_for(output, table.separator)
+        return records_table.write(table, assigned, result.named(result.suggested), separator)
+    if isinstance(read, rdf.Rdf):
+        added = records_rdf.additions(assigned, property, read)
+        return rdf.serialize(chain(read.statements, added), read.prefixes, output)
+    added = records_rdf.additions(assigned, property, None)
+    return rdf.serialize(chain(records_rdf.statements(result.records, property), added), {}, output)
+
+
+def _worklist(result: Translation) -> pl.DataFrame:
+    """The records that got no concept, with their subjects and suggestions in words."""
+    labels = dict(result.alignment.labels)
+    words = pl.col("concept").replace(labels)
+    guesses = pl.format("{} ({})", words, pl.col("confidence").round(2))
+    subjects = result.named(result.records.source).group_by("record")
+    suggestions = result.named(result.suggested).group_by("record")
+    schema = {"record": pl.String, "reason": pl.String}
+    return (
+        pl.DataFrame(list(result.untranslated.items()), schema=schema, orient="row")
+        .join(subjects.agg(subjects=words.str.join("; ")), "record", "left", maintain_order="left")
+        .join(
+            suggestions.agg(suggestions=guesses.str.join("; ")),
+            "record",
+            "left",
+            maintain_order="left",
+        )
+        .fill_null("")
+    )

@@ -1,0 +1,17 @@
+"""The command line."""
+
+import io
+import sys
+
+from skosalign.cli.commands import app
+from skosalign.core.problems import SkosalignError
+
+
+def main() -> None:
+    """Run a command. An expected failure is one message; a traceback means a bug."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="skosalign")
+    except SkosalignError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Scores translations against the annotations that people made."""

@@ -1,0 +1,1 @@
+"""Files and graphs in, files and graphs out. No parser object leaves this package."""

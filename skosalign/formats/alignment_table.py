@@ -1,0 +1,129 @@
+"""An alignment as a table: settings, a header, one rule a row, and an end mark."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from skosalign.core.alignment import COLUMNS, Alignment
+from skosalign.core.expression import KEYWORDS, renamed
+from skosalign.core.problems import InputError
+from skosalign.core.text import plain
+from skosalign.formats import rule_rows, settings, tables
+from skosalign.formats.iris import choose_prefixes, short_names
+from skosalign.formats.tables import Table
+
+END = "# end"
+#: Spreadsheets hold 2**20 rows, of which the settings take a few.
+SPREADSHEET_ROWS = 2**20 - 50
+_KEYWORD = "|".join(KEYWORDS)
+#: Stands in a row's words for a concept that has no label.
+_NO_LABEL = "?"
+
+
+def write(alignment: Alignment, separator: str) -> Iterator[str]:
+    """The words come first, as they are what a person reads."""
+    concepts = [*alignment.source_concepts, *alignment.target_concepts]
+    prefixes = choose_prefixes(concepts)
+    for key, value in settings.write(alignment, prefixes).items():
+        yield from tables.line([f"# {key}", tables.as_text(pl.Series([value]))[0]], separator)
+
+    names = short_names(concepts, prefixes)
+    labels = {
+        c: _escape(alignment.labels[c]) if c in alignment.labels else _NO_LABEL for c in names
+    }
+    table = alignment.table
+
+    def spelled(side: str, spelling: Mapping[str, str]) -> pl.Series:
+        distinct = table[side].unique()
+        return table[side].replace(distinct, tables.as_text(renamed(distinct, spelling)))
+
+    def words(side: str) -> pl.Series:
+        return spelled(side, labels) if alignment.labels else pl.repeat("", len(table), eager=True)
+
+    rows = table.with_columns(
+        spelled("left", names),
+        spelled("right", names),
+        tables.as_text(table["relation"]),
+        left_words=words("left"),
+        right_words=words("right"),
+    ).select(
+        "left_words",
+        "relation",
+        "right_words",
+        "confidence",
+        "support",
+        "hits",
+        "left",
+        "right",
+        "weight",
+        "strength",
+        "vote",
+    )
+    yield from tables.line(rows.columns, separator)
+    yield from tables.lines(rows, separator)
+    yield END + "\n"
+
+
+def read(table: Table) -> Alignment:
+    """Also reads a bare table of rules, which then apply by plain logic."""
+    if table.place("left") is None:
+        raise InputError(table.name, "these are records, where an alignment is expected")
+    found = {
+        row[0].lstrip("# ").strip().lower(): tables.from_text(pl.Series([row[1].strip()]))[0]
+        for row in table.above
+        if len(row) > 1 and row[0].lstrip().startswith("#")
+    }
+    settings.check_version(found, table.name)
+    is_end = table.rows["0"].str.strip_chars().str.to_lowercase() == END
+    if settings.VERSION_KEY in found and not is_end.any():
+        raise InputError(table.name, f'the file is truncated: its last row, "{END}", is missing')
+
+    rows = pl.DataFrame(
+        [table.rows["line"], *map(table.column, [*COLUMNS, "left_words", "right_words"])]
+    ).filter(~is_end)
+    rows = rows.with_columns(tables.from_text(rows["relation"]))
+    rules = rule_rows.read(rows, settings.prefixes(found), table.name)
+    labels = {
+        **_labels(rules["right"], rows["right_words"]),
+        **_labels(rules["left"], rows["left_words"]),
+    }
+    alignment = settings.apply(found, rule_rows.assemble(rules, labels), table.name)
+    return (
+        alignment if is_end.any() else replace(alignment, notices=alignment.notices + table.notices)
+    )
+
+
+def _escape(label: str) -> str:
+    """A backslash goes before whatever in a label could be taken for part of the expression."""
+    return re.sub(rf"\\|^\?$|\b(?:{_KEYWORD})\b", r"\\\g<0>", label)
+
+
+def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
+    """The label that most rows give each concept, as an edited row may have outdated words."""
+
+    def parts(column: str) -> pl.Expr:
+        marked = pl.col(column).str.replace_all(" (AND|OR) (NOT )?", "\x00")
+        return marked.str.strip_prefix("NOT ").str.split("\x00")
+
+    pairs = (
+        pl.DataFrame({"concept": sides, "label": words})
+        .filter(pl.col("label") != "")
+        .group_by("concept", "label")
+        .len()
+    )
+    votes = (
+        pairs.with_columns(tables.from_text(pairs["label"]))
+        .with_columns(parts("concept"), parts("label"))
+        .filter(pl.col("concept").list.len() == pl.col("label").list.len())
+        .explode("concept", "label")
+        .filter(pl.col("label") != _NO_LABEL)
+        .group_by("concept", "label")
+        .agg(pl.col("len").sum())
+        .sort("len", "label")
+    )
+    labels = (re.sub(r"\\(.)", r"\1", plain(label)) for label in votes["label"])
+    return {
+        concept: label for concept, label in zip(votes["concept"], labels, strict=True) if label
+    }

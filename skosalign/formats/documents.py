@@ -1,0 +1,43 @@
+"""Opens any input as a table or as RDF."""
+
+import logging
+import re
+from os import PathLike
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+from skosalign.core.problems import InputError
+from skosalign.formats import files, rdf, tables
+
+if TYPE_CHECKING:
+    import rdflib
+
+log = logging.getLogger(__name__)
+
+Input: TypeAlias = Union[files.File, "rdflib.Graph"]
+Document: TypeAlias = tables.Table | rdf.Rdf
+
+_XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.-]+)""")
+
+
+def load(given: Input) -> Document:
+    """The content decides the format; the name only where the content does not."""
+    if not isinstance(given, str | PathLike):
+        from skosalign.formats import graphs
+
+        return graphs.read(given)
+    name = str(given)
+    log.info("Reading %s", name)
+    text = _text(given)
+    if not text or text.isspace():
+        raise InputError(name, "the file is empty")
+    if tables.find_header(text) is None and (syntax := rdf.syntax_of(text, name)):
+        return rdf.parse(text, syntax, name)
+    return tables.read(text, name)
+
+
+def _text(path: files.File) -> str:
+    content = files.read_bytes(path)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(str(path), "workbooks and archives are not read; save it as TSV or CSV")
+    declared = _XML_ENCODING.match(content)
+    return files.decode(content, str(path), declared[1].decode() if declared else "utf-8")

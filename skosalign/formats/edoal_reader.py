@@ -1,0 +1,188 @@
+"""Reads the Alignment format, at level 0 or as EDOAL, from its RDF graph."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import reduce
+from operator import and_, or_
+from urllib.parse import unquote
+
+import polars as pl
+
+from skosalign.core.alignment import COLUMNS, DCT_SUBJECT, NUMBERS, Alignment
+from skosalign.core.expression import MAX_BRANCHES, Expression
+from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.rule import Rule
+from skosalign.core.text import plain
+from skosalign.formats import rule_rows, settings
+from skosalign.formats.edoal_writer import ALIGN, EDOAL
+from skosalign.formats.iris import OURS, RDF, full_name
+from skosalign.formats.rdf import Literal, Rdf, Term
+
+#: Other tools often leave the "#" out of the two namespaces.
+_KNOWN = re.compile(f"{re.escape(ALIGN)}?|{re.escape(EDOAL)}?|{re.escape(RDF)}")
+_RELATIONS = {"equivalence": "=", "subsumedby": "<", "subsumes": ">"}
+_MAX_NESTING = 50
+UNSUPPORTED = "Cells that are not subject rules, skipped"
+
+
+class _UnsupportedError(Exception):
+    """The cell says something that is not a rule about subjects."""
+
+
+def holds_alignment(rdf: Rdf) -> bool:
+    """Whether the graph describes an alignment."""
+    return bool(_alignments(rdf))
+
+
+def _alignments(rdf: Rdf) -> set[str]:
+    return rdf.instances(ALIGN + "Alignment", ALIGN[:-1] + "Alignment")
+
+
+def read(rdf: Rdf) -> Alignment:
+    """The cells, and whatever skosalign has stored beside them."""
+    if len(heads := _alignments(rdf)) != 1:
+        raise InputError(rdf.name, f"one Alignment is expected, and this RDF has {len(heads)}")
+    graph = _Graph(rdf)
+    head = heads.pop()
+    own = {
+        predicate.removeprefix(OURS): unquote(value.value)
+        for predicate in sorted(rdf.by_predicate)
+        if predicate.startswith(OURS)
+        for subject, value in rdf.literals(predicate)
+        if subject == head
+    }
+    settings.check_version(own, rdf.name)
+    prefixes = settings.prefixes(own)
+
+    rows, unsupported = [], []
+    for cell in graph.cells():
+        try:
+            rows.append(graph.row(cell, own.get("property", DCT_SUBJECT)))
+        except _UnsupportedError:
+            unsupported.append(cell)
+    texts = pl.DataFrame(rows, schema=dict.fromkeys(COLUMNS, pl.String), orient="row")
+    try:
+        weak, labels = _weak_rules(own), dict(_labels(own, prefixes))
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise InputError(rdf.name, "the weak rules or labels stored in it are damaged") from error
+    texts = pl.concat([texts, weak]).with_columns(line=None)
+    alignment = rule_rows.assemble(rule_rows.read(texts, prefixes, rdf.name), labels)
+    if not own:
+        own = graph.vocabularies(head)
+    skipped = (Notice(UNSUPPORTED, len(unsupported)),) if unsupported else ()
+    notices = rdf.notices + skipped + alignment.notices
+    return replace(settings.apply(own, alignment, rdf.name), notices=notices)
+
+
+def _weak_rules(own: Mapping[str, str]) -> pl.DataFrame:
+    parts = (json.loads(text) for key, text in own.items() if re.fullmatch(r"weak-\d+", key))
+    table = pl.concat([COLUMNS.to_frame(), *(pl.DataFrame(part, schema=COLUMNS) for part in parts)])
+    if len(table) != int(own.get("weak-rules", 0)):
+        raise ValueError("some are missing")
+    return table.cast(pl.String).fill_null("")
+
+
+def _labels(own: Mapping[str, str], prefixes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for key, text in own.items():
+        if re.fullmatch(r"labels-\d+", key):
+            for name, label in json.loads(text).items():
+                yield full_name(name, prefixes) or name, plain(label)
+
+
+class _Graph:
+    """The statements by the local name of their predicate."""
+
+    def __init__(self, rdf: Rdf) -> None:
+        self._name = rdf.name
+        self._values: dict[str, dict[str, Term]] = defaultdict(dict)
+        for predicate, pairs in rdf.by_predicate.items():
+            self._values[_KNOWN.sub("", predicate, count=1)].update(pairs)
+        self._read: dict[str, Expression] = {}
+
+    def cells(self) -> list[str]:
+        """Whatever is typed as a cell, or has an entity."""
+        typed = [n for n, kind in self._values["type"].items() if _local(kind) == "Cell"]
+        return list(dict.fromkeys([*typed, *self._values["entity1"]]))
+
+    def vocabularies(self, head: str) -> dict[str, str]:
+        """The settings `source` and `target`, as far as the header names them."""
+        nodes = {"source": self._node(head, "onto1"), "target": self._node(head, "onto2")}
+        return {side: node for side, node in nodes.items() if node and not node.startswith("_:")}
+
+    def row(self, cell: str, property: str) -> list[str]:
+        """The rule of the cell, as the texts of `COLUMNS`."""
+        try:
+            left, right = (
+                self._side(self._node(cell, e), property) for e in ("entity1", "entity2")
+            )
+        except SkosalignError as error:
+            raise InputError(self._name, f"in the cell {cell}, {error}") from error
+        relation = self._text(cell, "relation") or "="
+        relation = _RELATIONS.get(relation.lower(), relation)
+        if not Rule(left, relation, right).applicable:
+            raise _UnsupportedError
+        numbers = (self._text(cell, OURS + name) for name in NUMBERS)
+        return [_written(left), relation, _written(right), self._text(cell, "measure"), *numbers]
+
+    def _node(self, subject: str, key: str) -> str:
+        value = self._values[key].get(subject)
+        return value if isinstance(value, str) else ""
+
+    def _text(self, subject: str, key: str) -> str:
+        value = self._values[key].get(subject, "")
+        return (value.value if isinstance(value, Literal) else value).strip()
+
+    def _side(self, node: str, property: str, depth: int = 0) -> Expression:
+        if depth > _MAX_NESTING:
+            raise SkosalignError(f"operators are nested more than {_MAX_NESTING} deep")
+        if node not in self._read:
+            self._read[node] = self._expression(node, property, depth + 1)
+        return self._read[node]
+
+    def _expression(self, node: str, property: str, depth: int) -> Expression:
+        if attribute := self._node(node, "onAttribute"):
+            concept = self._node(node, "value")
+            equals = _local(self._node(node, "comparator")) == "equals"
+            if attribute == property and equals and concept and not concept.startswith("_:"):
+                return Expression.of(concept)
+            raise _UnsupportedError
+        for operator, join in (("and", and_), ("or", or_), ("not", or_)):
+            if operand := self._node(node, operator):
+                parts = [self._side(part, property, depth) for part in self._members(operand)]
+                if not parts:
+                    raise _UnsupportedError
+                joined: Expression = reduce(join, parts)
+                return ~joined if operator == "not" else joined
+        kind = _local(self._node(node, "type"))
+        if not node or node.startswith("_:") or kind in ("Property", "Relation"):
+            raise _UnsupportedError
+        return Expression.of(node)
+
+    def _members(self, node: str) -> Iterator[str]:
+        """The members of a collection, or else the node itself."""
+        if node not in self._values["first"] and node != RDF + "nil":
+            yield node
+            return
+        for _ in range(MAX_BRANCHES):
+            if node == RDF + "nil":
+                return
+            yield self._node(node, "first")
+            node = self._node(node, "rest")
+        raise SkosalignError(f"a collection has more than {MAX_BRANCHES:,} members")
+
+
+def _local(term: Term) -> str:
+    return _KNOWN.sub("", term, count=1) if isinstance(term, str) else ""
+
+
+def _written(side: Expression) -> str:
+    return side.words({c: f"<{c}>" for needs, excludes in side.branches for c in needs + excludes})

@@ -1,0 +1,65 @@
+"""Checks that the RDF parser lacks: it accepts truncated XML, and has no limits of its own."""
+
+import re
+from xml.parsers import expat
+
+import numpy as np
+
+from skosalign.core.problems import InputError
+
+MAX_DEPTH = 200
+MAX_ENTITY = 2_000
+_DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
+_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+
+
+def checked_xml(text: str, name: str) -> str:
+    """The XML without its declaration, which may name an encoding that the text has left behind."""
+    if declaration := _DECLARATION.match(text):
+        text = "\n" * declaration[0].count("\n") + text[declaration.end() :]
+    parser = expat.ParserCreate()
+    sizes: dict[str, int] = {}
+    depth = 0
+
+    def refuse(problem: str) -> InputError:
+        return InputError(name, problem, parser.CurrentLineNumber)
+
+    def entity(entity: str, _parameter: bool, value: str | None, *_: str | None) -> None:
+        if value is None:
+            raise refuse(f"the entity {entity} is external, and is never loaded")
+        inner = sum(sizes.get(other, 0) for other in re.findall(r"&([^&;]+);", value))
+        sizes[entity] = len(value) + inner
+        if sizes[entity] > MAX_ENTITY:
+            raise refuse(f"the entity {entity} expands to more than {MAX_ENTITY:,} characters")
+
+    def enter(_name: str, _attributes: object) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > MAX_DEPTH:
+            raise refuse(f"elements are nested more than {MAX_DEPTH} deep")
+
+    def leave(_name: str) -> None:
+        nonlocal depth
+        depth -= 1
+
+    parser.EntityDeclHandler = entity
+    parser.StartElementHandler, parser.EndElementHandler = enter, leave
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        problem = "the file is truncated" if _at_end(error) else expat.ErrorString(error.code)
+        raise InputError(name, f"this is not well-formed XML: {problem}", error.lineno) from error
+    return text
+
+
+def _at_end(error: expat.ExpatError) -> bool:
+    endings = expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN
+    return expat.ErrorString(error.code) in endings
+
+
+def check_json(text: str, name: str) -> None:
+    """Refuse nesting that would overflow the parser's stack."""
+    brackets = re.sub(rb"[^\[\]{}]+", b"", _JSON_STRING.sub(b"", text.encode()))
+    opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"[{"))
+    if np.cumsum(np.where(opens, 1, -1)).max(initial=0) > MAX_DEPTH:
+        raise InputError(name, f"the JSON is nested more than {MAX_DEPTH} deep")

@@ -1,0 +1,193 @@
+"""RDF in any syntax, as plain statements."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+from urllib.parse import quote
+
+import pyoxigraph as ox
+
+from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.text import excerpt
+from skosalign.formats import files, guards
+from skosalign.formats.iris import RDF, XSD, is_iri, mended
+
+TYPE = RDF + "type"
+SYNTAXES = {
+    ".ttl": ox.RdfFormat.TURTLE,
+    ".nt": ox.RdfFormat.N_TRIPLES,
+    ".nq": ox.RdfFormat.N_QUADS,
+    ".trig": ox.RdfFormat.TRIG,
+    ".rdf": ox.RdfFormat.RDF_XML,
+    ".xml": ox.RdfFormat.RDF_XML,
+    ".jsonld": ox.RdfFormat.JSON_LD,
+    ".json": ox.RdfFormat.JSON_LD,
+}
+_XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+[\w:.-]+\s*=)")
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]\s*$))')
+_TURTLE = re.compile(r"(\s|#[^\n]*\n)*+(@prefix\s|@base\s|(?i:prefix|base|graph)\s[^\n]*<|[<{]|_:)")
+_NODE = r"(<[^>\n]*+>|_:\S++)[ \t]*+"
+_QUAD = re.compile(rf'^{_NODE * 2}({_NODE}|"(\\.|[^"\\\n])*+"\S*+[ \t]++){_NODE}\.', re.MULTILINE)
+
+
+class Literal(NamedTuple):
+    value: str
+    language: str = ""
+    datatype: str = XSD + "string"
+
+
+#: A node is an IRI, or "_:" and the name of a blank node.
+Term: TypeAlias = str | Literal
+#: Subject, predicate, object and graph, which is "" for the default graph.
+Statement: TypeAlias = tuple[str, str, Term, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Rdf:
+    """The statements of one file or graph."""
+
+    name: str
+    statements: list[Statement]
+    prefixes: Mapping[str, str]
+    notices: tuple[Notice, ...]
+
+    @cached_property
+    def by_predicate(self) -> dict[str, list[tuple[str, Term]]]:
+        """Subjects and objects, from all graphs."""
+        index: dict[str, list[tuple[str, Term]]] = {}
+        for subject, predicate, value, _ in self.statements:
+            index.setdefault(predicate, []).append((subject, value))
+        return index
+
+    def links(self, predicate: str) -> list[tuple[str, str]]:
+        """The subjects and objects where the object is a node."""
+        return [(s, o) for s, o in self.by_predicate.get(predicate, ()) if isinstance(o, str)]
+
+    def literals(self, predicate: str) -> list[tuple[str, Literal]]:
+        """The subjects and objects where the object is a literal."""
+        return [(s, o) for s, o in self.by_predicate.get(predicate, ()) if isinstance(o, Literal)]
+
+    def instances(self, *classes: str) -> set[str]:
+        return {subject for subject, kind in self.links(TYPE) if kind in classes}
+
+
+class Iris(dict[str, str]):
+    """Maps each IRI of a document to itself, mended where need be."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __missing__(self, text: str) -> str:
+        if (iri := mended(text)) is None:
+            raise InputError(self._name, f'"{excerpt(text)}" is not an IRI')
+        self[text] = iri
+        return iri
+
+    def notices(self) -> tuple[Notice, ...]:
+        changed = sorted(iri for text, iri in self.items() if text != iri)
+        return Notice.of("IRIs with forbidden characters, read percent-encoded", changed)
+
+
+def syntax_of(text: str, name: str) -> ox.RdfFormat | None:
+    """The syntax by the content, as names often mislead; None if the text is not RDF."""
+    if _XML.match(text):
+        return ox.RdfFormat.RDF_XML
+    if _JSON.match(text):
+        return ox.RdfFormat.JSON_LD
+    if files.suffix(name) == ".nq" or _QUAD.search(text):
+        return ox.RdfFormat.N_QUADS
+    # TriG includes Turtle and N-Triples.
+    return ox.RdfFormat.TRIG if _TURTLE.match(text) or files.suffix(name) in SYNTAXES else None
+
+
+def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
+    """Blank nodes are numbered as they come, so that the same file gives the same statements."""
+    if syntax == ox.RdfFormat.RDF_XML:
+        text = guards.checked_xml(text, name)
+    elif syntax == ox.RdfFormat.JSON_LD:
+        guards.check_json(text, name)
+    iris = Iris(name)
+    blanks: dict[str, str] = {}
+
+    def node(term: object) -> str:
+        if isinstance(term, ox.NamedNode):
+            return iris[term.value]
+        if isinstance(term, ox.BlankNode):
+            return blanks.setdefault(term.value, f"_:b{len(blanks)}")
+        if isinstance(term, ox.DefaultGraph):
+            return ""
+        raise InputError(name, f"triple terms (RDF 1.2) are not supported: {excerpt(str(term))}")
+
+    def value(term: object) -> Term:
+        if isinstance(term, ox.Literal):
+            return Literal(term.value, term.language or "", iris[term.datatype.value])
+        return node(term)
+
+    # The base leaves the folder out: a result must not depend on it, nor give it away.
+    base = "file:///" + quote(Path(name).name, errors="replace")
+    try:
+        parser = ox.parse(text, syntax, base_iri=base, lenient=True)
+        statements = [(node(s), node(p), value(o), node(g)) for s, p, o, g in parser]
+    except SyntaxError as error:
+        line = error.lineno or _failing_line(text, syntax, base)
+        raise InputError(name, _explain(error, syntax), line) from error
+    relative = sorted(iri for iri in iris.values() if iri.startswith("file:///"))
+    notices = iris.notices() + Notice.of("Relative IRIs, read as local ones", relative)
+    prefixes = {prefix: iri for prefix, iri in parser.prefixes.items() if is_iri(iri)}
+    return Rdf(name, statements, prefixes, notices)
+
+
+def _explain(error: SyntaxError, syntax: ox.RdfFormat) -> str:
+    if "remote context" in error.msg:
+        return "its @context is remote, and is never fetched; paste the context into the file"
+    reason = re.sub(r"^Parser error [^:]*: ", "", error.msg)
+    syntax_name = "Turtle, TriG or N-Triples" if syntax == ox.RdfFormat.TRIG else syntax.name
+    return f"this is not valid {syntax_name}: {excerpt(reason)}"
+
+
+class _LineByLine(io.BytesIO):
+    def read(self, size: int | None = -1) -> bytes:
+        return self.readline(size)
+
+
+def _failing_line(text: str, syntax: ox.RdfFormat, base: str) -> int:
+    """For errors that come with no position: how far the parser gets when fed single lines."""
+    file = _LineByLine(text.encode())
+    try:
+        for _ in ox.parse(file, syntax, base_iri=base, lenient=True):
+            pass
+    except SyntaxError:
+        pass
+    return file.getvalue().count(b"\n", 0, max(file.tell() - 1, 0)) + 1
+
+
+def serialize(
+    statements: Iterable[Statement], prefixes: Mapping[str, str], path: files.File
+) -> Iterator[str]:
+    """The statements in the syntax that the name of the file asks for."""
+    syntax = SYNTAXES[files.suffix(path)]
+
+    def node(text: str) -> ox.NamedNode | ox.BlankNode:
+        return ox.BlankNode(text[2:]) if text.startswith("_:") else ox.NamedNode(text)
+
+    def quad(subject: str, predicate: str, value: Term, graph: str) -> ox.Quad:
+        if graph and not syntax.supports_datasets:
+            raise SkosalignError(f"{path} cannot hold named graphs; write .trig, .nq or .jsonld")
+        term = node(value) if isinstance(value, str) else _literal(value)
+        return ox.Quad(node(subject), ox.NamedNode(predicate), term, node(graph) if graph else None)
+
+    try:
+        quads = (quad(*statement) for statement in statements)
+        yield (ox.serialize(quads, format=syntax, prefixes=dict(prefixes)) or b"").decode()
+    except ValueError as error:
+        raise SkosalignError(f"{path} cannot be written as {syntax.name}: {error}") from error
+
+
+def _literal(literal: Literal) -> ox.Literal:
+    if literal.language:
+        return ox.Literal(literal.value, language=literal.language)
+    return ox.Literal(literal.value, datatype=ox.NamedNode(literal.datatype))

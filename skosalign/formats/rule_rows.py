@@ -1,0 +1,78 @@
+"""Rules as rows of text with short names for concepts, and the checks on such rows."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from skosalign.core.alignment import NUMBERS, Alignment, tidy
+from skosalign.core.expression import KEYWORDS, renamed
+from skosalign.core.problems import InputError, Notice
+from skosalign.core.rule import SUGGESTING, TRANSLATING
+from skosalign.core.text import excerpt, plain
+from skosalign.formats.iris import full_name
+
+REPEATS = "Repeats of a rule, of which the most confident is kept"
+_CONCEPT = r"\S*:\S*"
+_NEEDED = rf"(NOT {_CONCEPT} AND )*{_CONCEPT}( AND (NOT )?{_CONCEPT})*"
+_GRAMMAR = {
+    "left": rf"^{_NEEDED}( OR {_NEEDED})*$",
+    "right": rf"^{_CONCEPT}( (AND|OR) {_CONCEPT})*$",
+}
+_FORMS = {
+    "left": "concepts joined by AND, OR and AND NOT, without brackets",
+    "right": "concepts joined by AND and OR, without brackets",
+}
+
+
+def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataFrame:
+    """Typed columns with full IRIs, from text columns and `line`, row for row."""
+
+    def check(valid: pl.Series, column: str, demand: str) -> None:
+        for row in rows.filter(~valid.fill_null(False)).head(1).iter_rows(named=True):
+            problem = f'the {column} "{excerpt(row[column])}" must be {demand}'
+            raise InputError(name, problem, row["line"])
+
+    def side(column: str) -> pl.Series:
+        texts = rows[column].unique()
+        spaced = texts.str.replace_all(r"\s\s+|[^\S ]", " ")
+        for keyword in KEYWORDS:
+            spaced = spaced.str.replace_all(rf"(?i)(^| ){keyword} ", f"${{1}}{keyword} ")
+        valid = texts.filter(spaced.str.contains(_GRAMMAR[column]))
+        if len(valid) < len(texts):
+            check(rows[column].is_in(valid.implode()), column, _FORMS[column])
+        iris = {}
+        for word in spaced.str.split(" ").explode().drop_nulls().unique().sort():
+            if iri := word if word in KEYWORDS else full_name(word, prefixes):
+                iris[word] = iri
+            else:
+                demand = f"made of IRIs and declared prefixes, which {excerpt(word)} is not"
+                check(~rows[column].str.extract_all(r"\S+").list.contains(word), column, demand)
+        return rows[column].replace(texts, renamed(spaced, iris))
+
+    def whole(column: str) -> pl.Series:
+        low, high = NUMBERS[column]
+        digits = rows[column].str.replace(r"[.,]0{1,2}$", "")
+        numbers = digits.cast(pl.Int64, strict=False)
+        valid = numbers.is_between(low, high) | (digits == "")
+        check(valid, column, f"a whole number from {low} to {high}, in plain digits")
+        return numbers
+
+    stated = rows["confidence"].replace("", "1")
+    confidence = stated.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    check(confidence.is_between(0, 1), "confidence", "a number from 0 to 1")
+    check(rows["relation"] != "", "relation", "given, as < or =")
+    relation = rows["relation"].replace({text: plain(text) for text in rows["relation"].unique()})
+    return pl.DataFrame([side("left"), relation, side("right"), confidence, *map(whole, NUMBERS)])
+
+
+def assemble(table: pl.DataFrame, labels: Mapping[str, str]) -> Alignment:
+    """An alignment of the rules that a reader found, with notices of what is odd in them."""
+    rules = tidy(table)
+    unknown = rules.filter(~pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))["relation"]
+    notices = []
+    if repeats := len(table) - len(rules):
+        notices.append(Notice(REPEATS, repeats))
+    if len(unknown):
+        examples = tuple(map(excerpt, unknown.unique().sort().head(3)))
+        notices.append(Notice("Rules with a relation that never fires", len(unknown), examples))
+    return Alignment(rules, labels, notices=tuple(notices)).with_rules(rules)

@@ -1,0 +1,97 @@
+"""What an alignment holds beside its rules and labels, as pairs of texts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast, get_args
+
+from skosalign.core.alignment import DCT_SUBJECT, Alignment, Firing
+from skosalign.core.curve import CUTOFFS, Curve, Quality
+from skosalign.core.problems import InputError
+from skosalign.core.text import excerpt, plain
+from skosalign.core.vocabulary import Scheme
+from skosalign.formats.iris import is_iri
+
+VERSION_KEY = "skosalign-format"
+VERSION = "1"
+
+
+def write(alignment: Alignment, prefixes: Mapping[str, str]) -> dict[str, str]:
+    """The settings in a fixed order, without the empty ones."""
+    settings = {
+        VERSION_KEY: VERSION,
+        "source": alignment.source.iri,
+        "source-title": alignment.source.title,
+        "target": alignment.target.iri,
+        "target-title": alignment.target.title,
+        "property": alignment.property,
+        "method": alignment.method,
+        "firing": alignment.firing,
+        "training": alignment.training,
+        "curve": _curve_text(alignment.curve),
+        "curve-alone": _curve_text(alignment.curve_alone),
+        **{f"prefix-{name}": base for name, base in prefixes.items()},
+    }
+    return {key: value for key, value in settings.items() if value}
+
+
+def check_version(settings: Mapping[str, str], name: str) -> None:
+    """Refuse a file from a later release, before anything in it is misread."""
+    if (version := settings.get(VERSION_KEY, VERSION)) != VERSION:
+        problem = f"this release reads format {VERSION}, not {excerpt(version)}; upgrade skosalign"
+        raise InputError(name, problem)
+
+
+def prefixes(settings: Mapping[str, str]) -> dict[str, str]:
+    """The namespace of each prefix."""
+    return {key[7:]: value for key, value in settings.items() if key.startswith("prefix-")}
+
+
+def apply(settings: Mapping[str, str], alignment: Alignment, name: str) -> Alignment:
+    """The alignment with the settings."""
+    firing = settings.get("firing", "logic")
+    if firing not in get_args(Firing):
+        raise InputError(name, f'the firing "{excerpt(firing)}" is unknown to this release')
+    if firing == "vote" or alignment.table["strength"].count():
+        # Without these, every weak rule would be taken to stand alone.
+        for key in ("firing", "curve", "curve-alone"):
+            if key not in settings:
+                raise InputError(name, f'its rules vote, but the setting "{key}" is missing')
+    for key in ("source", "target", "property"):
+        if key in settings and not is_iri(settings[key]):
+            raise InputError(name, f'the setting "{key}" must be an IRI')
+
+    def scheme(side: str) -> Scheme:
+        return Scheme(settings.get(side, ""), plain(settings.get(f"{side}-title", "")))
+
+    return replace(
+        alignment,
+        source=scheme("source"),
+        target=scheme("target"),
+        property=settings.get("property", DCT_SUBJECT),
+        method=plain(settings.get("method", "")),
+        firing=cast(Firing, firing),
+        training=plain(settings.get("training", "")),
+        curve=_curve(settings, "curve", name),
+        curve_alone=_curve(settings, "curve-alone", name),
+    )
+
+
+def _curve_text(curve: Curve | None) -> str:
+    if curve is None:
+        return ""
+    points = " ".join(f"{point.right}/{point.assigned}" for point in curve.points)
+    return f"records {curve.records} annotations {curve.points[0].expected} right/assigned {points}"
+
+
+def _curve(settings: Mapping[str, str], key: str, name: str) -> Curve | None:
+    if key not in settings:
+        return None
+    try:
+        _, records, _, expected, _, *pairs = settings[key].split()
+        points = tuple(
+            Quality(int(right), int(assigned), int(expected))
+            for (right, assigned), _ in zip((p.split("/") for p in pairs), CUTOFFS, strict=True)
+        )
+        return Curve(int(records), points)
+    except ValueError as error:
+        raise InputError(name, f'the setting "{key}" is damaged') from error

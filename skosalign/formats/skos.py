@@ -1,0 +1,95 @@
+"""Reads a vocabulary from SKOS and SKOS-XL."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+from skosalign.core.problems import InputError
+from skosalign.core.text import plain
+from skosalign.core.vocabulary import Concept, Scheme, Text, Vocabulary, preferred
+from skosalign.formats.iris import DCT, RDF, SKOS, WELL_KNOWN
+from skosalign.formats.rdf import Rdf
+
+XL = "http://www.w3.org/2008/05/skos-xl#"
+_DEPRECATED = "http://www.w3.org/2002/07/owl#deprecated"
+_TITLES = (
+    SKOS + "prefLabel",
+    DCT + "title",
+    WELL_KNOWN["dc"] + "title",
+    "http://www.w3.org/2000/01/rdf-schema#label",
+)
+T = TypeVar("T", str, Text)
+
+
+def concept_iris(rdf: Rdf) -> set[str]:
+    """What is typed as a concept, and what has no SKOS type but a label and a place."""
+    labelled = {
+        subject
+        for predicate in (SKOS + "prefLabel", XL + "prefLabel")
+        for subject, _ in rdf.by_predicate.get(predicate, ())
+    }
+    placed = {
+        *(
+            n
+            for p in ("broader", "narrower", "related")
+            for ends in rdf.links(SKOS + p)
+            for n in ends
+        ),
+        *(concept for p in ("inScheme", "topConceptOf") for concept, _ in rdf.links(SKOS + p)),
+        *(concept for _, concept in rdf.links(SKOS + "hasTopConcept")),
+    }
+    groups = rdf.instances(SKOS + "ConceptScheme", SKOS + "Collection", SKOS + "OrderedCollection")
+    concepts = rdf.instances(SKOS + "Concept") | (labelled & placed) - groups
+    return {iri for iri in concepts if not iri.startswith("_:")}
+
+
+def read(rdf: Rdf) -> Vocabulary:
+    """The concepts of all graphs."""
+    if not (iris := concept_iris(rdf)):
+        raise InputError(rdf.name, f"no SKOS concept is among its {len(rdf.statements):,} triples")
+    labels = _texts(rdf, SKOS + "prefLabel", XL + "prefLabel")
+    synonyms = _texts(rdf, *(ns + p for ns in (SKOS, XL) for p in ("altLabel", "hiddenLabel")))
+    definitions = _texts(rdf, SKOS + "definition")
+    notations = _grouped((iri, plain(code.value)) for iri, code in rdf.literals(SKOS + "notation"))
+    broader = _grouped(
+        [*rdf.links(SKOS + "broader"), *((low, high) for high, low in rdf.links(SKOS + "narrower"))]
+    )
+    successors = _grouped(rdf.links(DCT + "isReplacedBy"))
+    deprecated = {iri for iri, flag in rdf.literals(_DEPRECATED) if flag.value in ("true", "1")}
+    fields = labels, synonyms, definitions, notations, broader, successors
+    concepts = {
+        iri: Concept._make([iri, *(field.get(iri, ()) for field in fields), iri in deprecated])
+        for iri in sorted(iris)
+    }
+    return Vocabulary(concepts, _scheme(rdf), rdf.notices)
+
+
+def _scheme(rdf: Rdf) -> Scheme:
+    schemes = [iri for iri in rdf.instances(SKOS + "ConceptScheme") if not iri.startswith("_:")]
+    if len(schemes) != 1:
+        return Scheme()
+    titles = (
+        Text(plain(title.value), title.language)
+        for predicate in _TITLES
+        for subject, title in rdf.literals(predicate)
+        if subject == schemes[0]
+    )
+    return Scheme(schemes[0], preferred(tuple(sorted(titles)), "en"))
+
+
+def _texts(rdf: Rdf, *predicates: str) -> dict[str, tuple[Text, ...]]:
+    """The values of the predicates, whether given directly or on a node of their own."""
+    forms = defaultdict(list)
+    for node, form in rdf.literals(XL + "literalForm") + rdf.literals(RDF + "value"):
+        forms[node].append(form)
+    direct = [pair for predicate in predicates for pair in rdf.literals(predicate)]
+    indirect = [(s, form) for p in predicates for s, node in rdf.links(p) for form in forms[node]]
+    texts = ((iri, Text(plain(text.value), text.language)) for iri, text in direct + indirect)
+    return _grouped((iri, text) for iri, text in texts if text.value)
+
+
+def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, tuple[T, ...]]:
+    groups = defaultdict(set)
+    for key, value in pairs:
+        groups[key].add(value)
+    return {key: tuple(sorted(values)) for key, values in groups.items()}

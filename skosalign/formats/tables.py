@@ -1,0 +1,171 @@
+"""Delimited text, as programs write it and as spreadsheets save it."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import polars as pl
+
+from skosalign.core.problems import InputError, Notice
+from skosalign.core.text import excerpt
+from skosalign.formats import files
+
+#: The header is the first row that has all the names of one of these.
+HEADERS = ({"record", "source"}, {"record", "target"}, {"left", "relation", "right"})
+SUFFIXES = (".tsv", ".csv", ".tab", ".txt")
+MAX_LINES_ABOVE = 200
+MAX_ROW_LINES = 1_000
+MAX_COLUMNS = 1_000
+#: Text that a spreadsheet would run as a formula, or would strip of its apostrophe.
+_FORMULA = r"^(?:[=+\-@].|')"
+_BOUNDARY = "\x00"
+_BATCH = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows under the header that are not empty, as text.
+
+    `rows` has the column `line`, and a column for each place in `header`: "0", "1" and so on.
+    """
+
+    name: str
+    separator: str
+    above: list[list[str]]
+    header: list[str]
+    rows: pl.DataFrame
+    notices: tuple[Notice, ...]
+
+    def place(self, title: str) -> str | None:
+        """The name in `rows` of the column with this title, whatever its letter case."""
+        places = [str(i) for i, cell in enumerate(self.header) if _key(cell) == title]
+        if len(places) > 1:
+            raise InputError(self.name, f'the header has two columns "{title}"; rename one')
+        return next(iter(places), None)
+
+    def column(self, title: str) -> pl.Series:
+        """The cells without surrounding space; all empty if there is no such column."""
+        if (place := self.place(title)) is None:
+            return pl.repeat("", len(self.rows), eager=True).alias(title)
+        return self.rows[place].str.strip_chars().alias(title)
+
+
+def find_header(text: str) -> tuple[int, str] | None:
+    """The number of lines above the header, and the separator."""
+    for position, line in enumerate(re.split(r"\r\n|\r|\n", text[: 2**20])[:MAX_LINES_ABOVE]):
+        for separator in "\t;,|":
+            titles = set(map(_key, line.split(separator)))
+            if any(header <= titles for header in HEADERS):
+                return position, separator
+    return None
+
+
+def read(text: str, name: str) -> Table:
+    """Split the text into rows and cells."""
+    if _BOUNDARY in text:
+        raise InputError(name, "this is not UTF-8 text; save the table as TSV or CSV in UTF-8")
+    if (found := find_header(text)) is None:
+        raise InputError(
+            name,
+            "this is not RDF, and has no header row that is known. Records need the columns "
+            "record, source and target; rules need left, relation and right. "
+            f'The file begins with "{excerpt(text, 80)}"',
+        )
+    position, separator = found
+    lines = pl.Series([text.replace("\r\n", "\n").replace("\r", "\n")]).str.split("\n").explode()
+    rows = _split(lines, separator, name)
+    above = rows.filter(pl.col("line") <= position)["cells"].to_list()
+    rows = rows.filter(pl.col("line") > position)
+    header = rows["cells"][0].to_list()
+    while not header[-1].strip():
+        header.pop()
+    if len(header) > MAX_COLUMNS:
+        raise InputError(name, f"the table has more than {MAX_COLUMNS:,} columns", position + 1)
+
+    # The header may come again where files were joined end to end.
+    rows = rows.filter(pl.col("text") != rows["text"][0])
+    surplus = pl.col("cells").list.slice(len(header)).list.join("").str.contains(r"\S")
+    for line in rows.filter(pl.col("cells").list.len() > len(header)).filter(surplus)["line"]:
+        raise InputError(name, f"the row has more cells than the header's {len(header)}", line)
+    cells = (
+        pl.col("cells").list.get(i, null_on_oob=True).fill_null("").alias(str(i))
+        for i in range(len(header))
+    )
+    unended = [f"{name}, line {len(lines)}"] if lines[-1].strip() else []
+    notices = Notice.of("Last lines with no line end, as in a file that was cut off", unended)
+    return Table(name, separator, above, header, rows.select("line", *cells), notices)
+
+
+def _key(cell: str) -> str:
+    return cell.strip().strip('"').strip().lower()
+
+
+def _split(lines: pl.Series, separator: str, name: str) -> pl.DataFrame:
+    """Plain lines are split all at once; only those with a quoted cell go through `csv`."""
+    text = lines.str.replace_all(separator, _BOUNDARY, literal=True)
+    unquoted: dict[int, str] = {}
+    for start in text.str.contains(f'(^|{_BOUNDARY}) *"').arg_true():
+        if start not in unquoted:
+            cells, length = _quoted_row(lines, start, separator, name)
+            unquoted[start] = _BOUNDARY.join(cells)
+            unquoted.update(dict.fromkeys(range(start + 1, start + length), ""))
+    if unquoted:
+        text = text.scatter(list(unquoted), list(unquoted.values()))
+    return (
+        pl.DataFrame({"text": text})
+        .with_row_index("line", offset=1)
+        .filter(pl.col("text").str.contains(rf"[^\s{_BOUNDARY}]"))
+        .with_columns(cells=pl.col("text").str.split(_BOUNDARY))
+    )
+
+
+def _quoted_row(lines: pl.Series, start: int, separator: str, name: str) -> tuple[list[str], int]:
+    """The cells of the row that begins at the line, and how many lines it takes."""
+    following = (lines[i] + "\n" for i in range(start, len(lines)))
+    reader = csv.reader(
+        islice(following, MAX_ROW_LINES), delimiter=separator, strict=True, skipinitialspace=True
+    )
+    try:
+        cells = next(reader)
+    except csv.Error as error:
+        if separator != "\t":
+            raise InputError(name, f"a quoted cell is broken ({error})", start + 1) from error
+    else:
+        if not any("\t" in cell and "\n" in cell for cell in cells):
+            return cells, reader.line_num
+    # Many programs write TSV with no quoting at all, and then a title may begin with a quote.
+    return lines[start].split(separator), 1
+
+
+def separator_for(path: files.File, usual: str = ",") -> str:
+    """A tab, except in a ".csv" file."""
+    return "\t" if files.suffix(path) != ".csv" else "," if usual == "\t" else usual
+
+
+def lines(rows: pl.DataFrame, separator: str) -> Iterator[str]:
+    """The rows as text, with quotes only where a reader needs them."""
+    special = '^ *"|[\t\n]' if separator == "\t" else f'["\n{re.escape(separator)}]'
+    cell = pl.all().cast(pl.String).fill_null("")
+    quoted = '"' + cell.str.replace_all('"', '""', literal=True) + '"'
+    line = pl.concat_str(
+        pl.when(cell.str.contains(special)).then(quoted).otherwise(cell), separator=separator
+    )
+    for part in rows.iter_slices(_BATCH):
+        yield part.select((line + "\n").str.join("")).item()
+
+
+def line(cells: Sequence[str], separator: str) -> Iterator[str]:
+    """One row as text."""
+    return lines(pl.DataFrame({str(i): [cell] for i, cell in enumerate(cells)}), separator)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """The cells, with an apostrophe before each that a spreadsheet would take for a formula."""
+    return cells.zip_with(~cells.str.contains(_FORMULA), "'" + cells)
+
+
+def from_text(cells: pl.Series) -> pl.Series:
+    """The inverse of `as_text`."""
+    return cells.str.replace(r"^'([=+\-@'])", "$1")

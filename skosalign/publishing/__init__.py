@@ -1,0 +1,1 @@
+"""Chooses the rules that other tools may apply by plain logic."""

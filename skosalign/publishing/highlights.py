@@ -1,0 +1,33 @@
+"""A few rules that give a reader an idea of the whole."""
+
+import polars as pl
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.rule import Rule
+
+_RELIABLE = 0.5
+#: So much more confident than each of its parts must a pair be, for its AND to matter.
+_GAIN = 0.25
+
+
+def highlights(alignment: Alignment, each: int = 4) -> list[Rule]:
+    """The most used reliable rules for one concept, and for two that need each other."""
+    table = alignment.table
+    reliable = table.filter(pl.col("confidence") >= _RELIABLE)
+    compound = pl.col("left").str.contains(" ")
+    parts = table.filter(~compound).select("right", part="left", alone="confidence")
+    redundant = (
+        reliable.filter(compound)
+        .with_columns(part=pl.col("left").str.split(" AND "))
+        .explode("part")
+        .join(parts, on=["part", "right"])
+        .filter(pl.col("confidence") < pl.col("alone") + _GAIN)
+    )
+    pairs = reliable.filter(compound).join(redundant, on=["left", "right"], how="anti")
+    best = (
+        rules.sort(-pl.col("hits") * pl.col("confidence"), "left", "right")
+        .unique("right", keep="first", maintain_order=True)
+        .head(each)
+        for rules in (reliable.filter(~compound), pairs)
+    )
+    return list(Alignment(pl.concat(best)))

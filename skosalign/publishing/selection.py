@@ -1,0 +1,38 @@
+"""Which rules are reliable alone."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.rule import SUGGESTING, TRANSLATING
+
+
+def cutoff_alone(alignment: Alignment, aim: Aim) -> Cutoff | None:
+    """The least confidence of a published rule, or None if the aim's precision cannot be had."""
+    if alignment.curve_alone is None:
+        return Cutoff(aim.cutoff or 0.0)
+    # Whatever the average, a rule that is mostly wrong is not published as true.
+    return alignment.curve_alone.cutoff(aim, floor=min(aim.precision, 0.5))
+
+
+def stands_alone(alignment: Alignment) -> pl.Series:
+    """Marks the rules that would be published by default."""
+    cutoff = cutoff_alone(alignment, Aim())
+    return alignment.table["confidence"] >= (cutoff.confidence if cutoff else float("inf"))
+
+
+def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
+    """The rules that reach the cut-off, without what only a vote needs."""
+    rules = alignment.table.filter(
+        pl.col("confidence") >= cutoff.confidence,
+        pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]),
+    ).with_columns(pl.lit(None, pl.Int64).alias(name) for name in ("weight", "strength", "vote"))
+    return replace(alignment.with_rules(rules), firing="logic", curve=None, curve_alone=None)
+
+
+def one_to_one(alignment: Alignment) -> Alignment:
+    """The rules with a single concept on each side."""
+    compound = pl.col("left").str.contains(" ") | pl.col("right").str.contains(" ")
+    return alignment.with_rules(alignment.table.filter(~compound))

@@ -1,0 +1,1 @@
+"""Applies an alignment to records."""

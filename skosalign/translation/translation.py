@@ -1,0 +1,163 @@
+"""The result of applying an alignment to records, and the reasons for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.curve import Cutoff
+from skosalign.core.expression import renamed
+from skosalign.core.program import Program
+from skosalign.core.records import Records
+from skosalign.translation import firing, store
+
+Engine = Callable[[Program, pl.DataFrame, float], pl.DataFrame]
+ENGINES: dict[str, Engine] = {"process": firing.score, "sparql": store.score}
+
+#: Of the concepts under the cut-off, so many with at least this confidence are suggested.
+MAX_SUGGESTIONS = 3
+MIN_SUGGESTED = 0.1
+
+NO_SOURCE = "no source concept"
+NO_RULE = "no rule matches"
+UNSURE = "not sure enough"
+
+
+class Assignment(NamedTuple):
+    """A target concept for a record."""
+
+    concept: str
+    confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Translation:
+    """What the rules give for the records that are `pending`.
+
+    `assigned` and `suggested` have the columns `record` (a position in `records`), `concept` and
+    `confidence`, with the most confident concept of a record first.
+    """
+
+    alignment: Alignment
+    program: Program
+    records: Records
+    pending: pl.Series
+    cutoff: Cutoff
+    assigned: pl.DataFrame
+    suggested: pl.DataFrame
+
+    @classmethod
+    def run(
+        cls,
+        alignment: Alignment,
+        records: Records,
+        pending: pl.Series,
+        cutoff: Cutoff,
+        engine: Engine = firing.score,
+    ) -> Self:
+        """Translate the records that `pending` marks."""
+        program = Program.of(alignment)
+        annotations = records.source.filter(pending.gather(records.source["record"]))
+        scores = _ranked(engine(program, annotations, min(cutoff.confidence, MIN_SUGGESTED)))
+        sure = pl.col("confidence") >= cutoff.confidence
+        assigned = scores.filter(sure)
+        rank = pl.int_range(pl.len()).over("record")
+        offers = [scores.filter(~sure).filter(rank < MAX_SUGGESTIONS)]
+        if len(program.offering):
+            offers += (
+                matched.join(program.offering, on="left").select(firing.SCORES.names())
+                for matched in firing.matches(program, annotations)
+            )
+        best = pl.concat(offers).group_by("record", "concept").agg(pl.max("confidence"))
+        suggested = _ranked(best.join(assigned, on=["record", "concept"], how="anti"))
+        return cls(alignment, program, records, pending, cutoff, assigned, suggested)
+
+    @cached_property
+    def annotations(self) -> dict[str, list[Assignment]]:
+        """The assigned concepts of each record that got any, by record id."""
+        return self._by_id(self.assigned)
+
+    @cached_property
+    def suggestions(self) -> dict[str, list[Assignment]]:
+        """The concepts left to a person: those under the cut-off, and alternatives."""
+        return self._by_id(self.suggested)
+
+    @cached_property
+    def untranslated(self) -> dict[str, str]:
+        """The reason why each of the other pending records got no concept, by record id."""
+        missed = self.pending & ~self.records.having(self.assigned)
+        annotations = self.records.source.filter(missed.gather(self.records.source["record"]))
+        matched = {r for part in firing.matches(self.program, annotations) for r in part["record"]}
+        annotated = set(annotations["record"])
+        return {
+            name: UNSURE if record in matched else NO_RULE if record in annotated else NO_SOURCE
+            for record, name in zip(missed.arg_true(), self.records.ids.filter(missed), strict=True)
+        }
+
+    @cached_property
+    def firings(self) -> pl.DataFrame:
+        """Each `rule` that spoke for an assigned concept, the weightiest first.
+
+        In a vote, `points` is the rule's part of the concept's points.
+        """
+        assigned = self.assigned.with_row_index("rank").drop("confidence")
+        annotations = self.records.source.join(assigned, on="record", how="semi")
+        none = pl.DataFrame(schema={"record": pl.UInt32, "left": pl.UInt32})
+        fired = pl.concat(
+            firing.fire(self.program, self.program.assigning, matched).join(
+                assigned, on=["record", "concept"]
+            )
+            for matched in (none, *firing.matches(self.program, annotations))
+        )
+        if not self.program.votes:
+            ordered = fired.sort("rank", -pl.col("confidence"), "rule")
+            return ordered.select("rank", "rule", points=pl.lit(None, pl.Float64))
+        fired = fired.sort("rank", -pl.col("strength"), "rule")
+        strongest = pl.col("rank").is_first_distinct()
+        points = pl.col("weight") * pl.col("vote") / pl.col("total") + strongest * pl.col(
+            "strength"
+        )
+        ordered = fired.with_columns(points=points.round(1), strongest=strongest)
+        ordered = ordered.sort("rank", ~pl.col("strongest"), -pl.col("points"), "rule")
+        return ordered.select("rank", "rule", "points")
+
+    def explanation(self) -> pl.DataFrame:
+        """One row for each assigned concept and each rule that led to it."""
+        labels = dict(self.alignment.labels)
+        assigned = self.named(self.assigned)[self.firings["rank"]]
+        rules = self.alignment.table[self.firings["rule"]]
+        sign = rules["relation"].replace("<", "→")
+        words = renamed(rules["left"], labels) + " " + sign + " " + renamed(rules["right"], labels)
+        return pl.DataFrame(
+            {
+                "record": assigned["record"],
+                "label": assigned["concept"].replace_strict(
+                    labels, default="", return_dtype=pl.String
+                ),
+                "confidence": assigned["confidence"],
+                "rule": words,
+                "rule_confidence": rules["confidence"],
+                "hits": rules["hits"],
+                "support": rules["support"],
+                "points": self.firings["points"],
+                "left": rules["left"],
+                "concept": assigned["concept"],
+            }
+        )
+
+    def named(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The table with ids in its column `record`, in the place of positions."""
+        return table.with_columns(record=self.records.ids.gather(table["record"]))
+
+    def _by_id(self, table: pl.DataFrame) -> dict[str, list[Assignment]]:
+        result: dict[str, list[Assignment]] = {}
+        for record, concept, confidence in self.named(table).iter_rows():
+            result.setdefault(record, []).append(Assignment(concept, confidence))
+        return result
+
+
+def _ranked(scores: pl.DataFrame) -> pl.DataFrame:
+    return scores.sort("record", -pl.col("confidence"), "concept")
