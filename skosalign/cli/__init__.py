@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import io
 import sys
 
@@ -11,6 +12,8 @@ def main() -> None:
     """Run a command. An expected failure is one message; a traceback means a bug."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Reading makes millions of small objects without cycles, which need no frequent sweeps.
+    gc.set_threshold(500_000)
     try:
         app(prog_name="skosalign")
     except SkosalignError as error:

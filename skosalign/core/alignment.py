@@ -90,7 +90,7 @@ class Alignment:
 
     def with_rules(self, table: pl.DataFrame) -> Self:
         """This alignment with other rules, and with only the labels that those need."""
-        used = concepts_in(pl.concat([table["left"], table["right"]]))
+        used = concepts_in(table["left"]) + concepts_in(table["right"])
         labels = {concept: self.labels[concept] for concept in used if concept in self.labels}
         return replace(self, table=table, labels=labels)
 

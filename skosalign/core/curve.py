@@ -71,9 +71,12 @@ class Curve:
         cls, confidence: NDArray[np.float64], right: NDArray[np.bool], records: int, expected: int
     ) -> Self:
         """From the confidence of each candidate annotation, and whether it is right."""
-        taken = (confidence >= cutoff for cutoff in CUTOFFS)
+        hits, taken = (
+            (len(values) - np.searchsorted(np.sort(values), CUTOFFS)).tolist()
+            for values in (confidence[right], confidence)
+        )
         return cls(
-            records, tuple(Quality(int(right[t].sum()), int(t.sum()), expected) for t in taken)
+            records, tuple(Quality(*pair, expected) for pair in zip(hits, taken, strict=True))
         )
 
     def cutoff(self, aim: Aim, floor: float) -> Cutoff | None:

@@ -5,7 +5,7 @@ others. Its text has no brackets: `a AND NOT b OR c`. An IRI holds no space, so 
 unambiguous, and whole columns of it are handled at once by the functions below.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -108,29 +108,38 @@ def terms(expressions: pl.Series) -> pl.DataFrame:
 
 def concepts_in(expressions: pl.Series) -> list[str]:
     """The distinct concepts, sorted."""
-    return terms(expressions.unique())["concept"].unique().sort().to_list()
+    words = _runs(expressions).str.split(" ").explode().drop_nulls().unique().sort()
+    return [word for word in words.to_list() if word not in KEYWORDS]
 
 
 def renamed(expressions: pl.Series, names: Mapping[str, str]) -> pl.Series:
     """The expressions with another name for each concept that has one in `names`."""
-    if expressions.is_empty():
-        return expressions
-    words = expressions.str.split(" ")
-    flat = words.explode().replace(dict(names))
-    owner = pl.int_range(len(words), eager=True).repeat_by(words.list.len()).explode()
-    grouped = pl.DataFrame({"owner": owner, "word": flat}).set_sorted("owner")
-    joined = grouped.group_by("owner", maintain_order=True).agg(pl.col("word").str.join(" "))
-    return joined["word"].alias(expressions.name)
+    return per_run(
+        expressions,
+        lambda runs: (
+            runs.str.split(" ").list.eval(pl.element().replace(dict(names))).list.join(" ")
+        ),
+    )
 
 
 def canonical(expressions: pl.Series) -> pl.Series:
     """The one text of each expression: terms and branches sorted, and none repeated."""
-    words = expressions.str.splitn(" ", 4).struct.rename_fields(["a", "joint", "b", "rest"])
+    runs = _runs(expressions)
+    words = runs.str.splitn(" ", 4).struct.rename_fields(["a", "joint", "b", "rest"])
     # Nearly all sides are one concept or an ordered pair, and need no parsing.
     in_order = pl.col("joint").is_null() | (
         (pl.col("joint") == "AND") & (pl.col("a") < pl.col("b")) & pl.col("rest").is_null()
     )
-    others = expressions.filter(~words.struct.unnest().select(in_order).to_series()).unique()
+    others = runs.filter(~words.struct.unnest().select(in_order).to_series())
     if others.is_empty():
         return expressions
-    return expressions.replace({text: str(Expression.parse(text)) for text in others})
+    return expressions.replace({text: str(Expression.parse(text)) for text in others.unique()})
+
+
+def per_run(texts: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Applies the function once to each run of equal texts, as many rules share a left side."""
+    return function(_runs(texts)).gather(texts.rle_id()).alias(texts.name)
+
+
+def _runs(texts: pl.Series) -> pl.Series:
+    return texts.filter(texts.ne_missing(texts.shift()))

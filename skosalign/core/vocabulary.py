@@ -59,6 +59,9 @@ class Vocabulary:
 def preferred(texts: tuple[Text, ...], language: str) -> str:
     """The text in the language, else an untagged one, else English, else the first."""
 
+    if len(texts) == 1:
+        return texts[0].value
+
     def rank(text: Text) -> tuple[bool, ...]:
         main = text.language.partition("-")[0]
         return text.language != language, main != language, bool(main), main != "en"

@@ -17,7 +17,7 @@ from skosalign.formats.tables import Table
 END = "# end"
 #: Spreadsheets hold 2**20 rows, of which the settings take a few.
 SPREADSHEET_ROWS = 2**20 - 50
-_KEYWORD = "|".join(KEYWORDS)
+_RESERVED = re.compile(rf"\\|^\?$|\b(?:{'|'.join(KEYWORDS)})\b")
 #: Stands in a row's words for a concept that has no label.
 _NO_LABEL = "?"
 
@@ -35,16 +35,14 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
     }
     table = alignment.table
 
-    def spelled(side: str, spelling: Mapping[str, str]) -> pl.Series:
-        distinct = table[side].unique()
-        return table[side].replace(distinct, tables.as_text(renamed(distinct, spelling)))
-
     def words(side: str) -> pl.Series:
-        return spelled(side, labels) if alignment.labels else pl.repeat("", len(table), eager=True)
+        if not alignment.labels:
+            return pl.repeat("", len(table), eager=True)
+        return tables.as_text(renamed(table[side], labels))
 
     rows = table.with_columns(
-        spelled("left", names),
-        spelled("right", names),
+        renamed(table["left"], names),
+        renamed(table["right"], names),
         tables.as_text(table["relation"]),
         left_words=words("left"),
         right_words=words("right"),
@@ -97,7 +95,7 @@ def read(table: Table) -> Alignment:
 
 def _escape(label: str) -> str:
     """A backslash goes before whatever in a label could be taken for part of the expression."""
-    return re.sub(rf"\\|^\?$|\b(?:{_KEYWORD})\b", r"\\\g<0>", label)
+    return _RESERVED.sub(lambda match: "\\" + match[0], label)
 
 
 def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
@@ -107,12 +105,8 @@ def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
         marked = pl.col(column).str.replace_all(" (AND|OR) (NOT )?", "\x00")
         return marked.str.strip_prefix("NOT ").str.split("\x00")
 
-    pairs = (
-        pl.DataFrame({"concept": sides, "label": words})
-        .filter(pl.col("label") != "")
-        .group_by("concept", "label")
-        .len()
-    )
+    runs = pl.DataFrame({"concept": sides, "label": words}).filter(pl.col("label") != "")
+    pairs = runs.select(run=pl.struct(pl.all()).rle()).unnest("run").unnest("value")
     votes = (
         pairs.with_columns(tables.from_text(pairs["label"]))
         .with_columns(parts("concept"), parts("label"))

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import and_, or_
 from urllib.parse import unquote
 
@@ -180,6 +180,7 @@ class _Graph:
         raise SkosalignError(f"a collection has more than {MAX_BRANCHES:,} members")
 
 
+@lru_cache(maxsize=1024)
 def _local(term: Term) -> str:
     return _KNOWN.sub("", term, count=1) if isinstance(term, str) else ""
 

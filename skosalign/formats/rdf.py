@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -72,7 +73,7 @@ class Rdf:
         return [(s, o) for s, o in self.by_predicate.get(predicate, ()) if isinstance(o, Literal)]
 
     def instances(self, *classes: str) -> set[str]:
-        return {subject for subject, kind in self.links(TYPE) if kind in classes}
+        return {subject for subject, kind in self.by_predicate.get(TYPE, ()) if kind in classes}
 
 
 class Iris(dict[str, str]):
@@ -111,19 +112,19 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
     elif syntax == ox.RdfFormat.JSON_LD:
         guards.check_json(text, name)
     iris = Iris(name)
-    blanks: dict[str, str] = {}
+    blanks: defaultdict[str, str] = defaultdict(lambda: f"_:b{len(blanks)}")
 
     def node(term: object) -> str:
-        if isinstance(term, ox.NamedNode):
+        if type(term) is ox.NamedNode:
             return iris[term.value]
-        if isinstance(term, ox.BlankNode):
-            return blanks.setdefault(term.value, f"_:b{len(blanks)}")
-        if isinstance(term, ox.DefaultGraph):
+        if type(term) is ox.BlankNode:
+            return blanks[term.value]
+        if type(term) is ox.DefaultGraph:
             return ""
         raise InputError(name, f"triple terms (RDF 1.2) are not supported: {excerpt(str(term))}")
 
     def value(term: object) -> Term:
-        if isinstance(term, ox.Literal):
+        if type(term) is ox.Literal:
             return Literal(term.value, term.language or "", iris[term.datatype.value])
         return node(term)
 

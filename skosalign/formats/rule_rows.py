@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from skosalign.core.alignment import NUMBERS, Alignment, tidy
-from skosalign.core.expression import KEYWORDS, renamed
+from skosalign.core.expression import KEYWORDS, per_run, renamed
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
@@ -33,7 +33,9 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
             raise InputError(name, problem, row["line"])
 
     def side(column: str) -> pl.Series:
-        texts = rows[column].unique()
+        return per_run(rows[column], lambda texts: expressions(column, texts))
+
+    def expressions(column: str, texts: pl.Series) -> pl.Series:
         spaced = texts.str.replace_all(r"\s\s+|[^\S ]", " ")
         for keyword in KEYWORDS:
             spaced = spaced.str.replace_all(rf"(?i)(^| ){keyword} ", f"${{1}}{keyword} ")
@@ -47,7 +49,7 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
             else:
                 demand = f"made of IRIs and declared prefixes, which {excerpt(word)} is not"
                 check(~rows[column].str.extract_all(r"\S+").list.contains(word), column, demand)
-        return rows[column].replace(texts, renamed(spaced, iris))
+        return renamed(spaced, iris)
 
     def whole(column: str) -> pl.Series:
         low, high = NUMBERS[column]

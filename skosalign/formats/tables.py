@@ -74,7 +74,9 @@ def read(text: str, name: str) -> Table:
             f'The file begins with "{excerpt(text, 80)}"',
         )
     position, separator = found
-    lines = pl.Series([text.replace("\r\n", "\n").replace("\r", "\n")]).str.split("\n").explode()
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = pl.Series(text.split("\n"))
     rows = _split(lines, separator, name)
     above = rows.filter(pl.col("line") <= position)["cells"].to_list()
     rows = rows.filter(pl.col("line") > position)
@@ -147,13 +149,17 @@ def separator_for(path: files.File, usual: str = ",") -> str:
 def lines(rows: pl.DataFrame, separator: str) -> Iterator[str]:
     """The rows as text, with quotes only where a reader needs them."""
     special = '^ *"|[\t\n]' if separator == "\t" else f'["\n{re.escape(separator)}]'
-    cell = pl.all().cast(pl.String).fill_null("")
-    quoted = '"' + cell.str.replace_all('"', '""', literal=True) + '"'
-    line = pl.concat_str(
-        pl.when(cell.str.contains(special)).then(quoted).otherwise(cell), separator=separator
-    )
     for part in rows.iter_slices(_BATCH):
-        yield part.select((line + "\n").str.join("")).item()
+        texts = (_quoted(column, special) for column in part if column.dtype == pl.String)
+        yield part.with_columns(texts).write_csv(
+            include_header=False, separator=separator, quote_style="never"
+        )
+
+
+def _quoted(cells: pl.Series, special: str) -> pl.Series:
+    where = cells.str.contains(special).arg_true()
+    quoted = '"' + cells.gather(where).str.replace_all('"', '""', literal=True) + '"'
+    return cells.clone().scatter(where, quoted) if len(where) else cells
 
 
 def line(cells: Sequence[str], separator: str) -> Iterator[str]:
@@ -163,7 +169,8 @@ def line(cells: Sequence[str], separator: str) -> Iterator[str]:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """The cells, with an apostrophe before each that a spreadsheet would take for a formula."""
-    return cells.zip_with(~cells.str.contains(_FORMULA), "'" + cells)
+    formulas = cells.str.contains(_FORMULA)
+    return cells.zip_with(~formulas, "'" + cells) if formulas.any() else cells
 
 
 def from_text(cells: pl.Series) -> pl.Series:

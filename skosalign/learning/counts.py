@@ -11,12 +11,9 @@ MAX_PAIRED = 50
 MIN_SHARE = 0.03
 #: A target seen just once with a left side makes a rule only if the left side is this rare.
 MAX_SUPPORT_FOR_ONE_HIT = 9
-
-
-def is_rule(hits: Ints, support: Ints) -> Flags:
-    """Whether a left side and a target meet often enough to make a rule."""
-    enough: Flags = (hits > 1) | ((hits == 1) & (support <= MAX_SUPPORT_FOR_ONE_HIT))
-    return enough & (hits >= MIN_SHARE * support)
+#: A pair needs the focus of one record with six concepts. Longer records bring most of the
+#: pairs, and those that nothing else bears out change next to no result.
+MIN_PAIR_FOCUS = 0.16
 
 
 class Counts:
@@ -56,10 +53,18 @@ class Counts:
         self.single_hits = hits[self.single]
 
         left = np.repeat(np.arange(len(keys)), np.diff(hits.indptr))
-        kept = is_rule(hits.data, self.support[left] - 1)
+        kept = self.is_rule(left, hits.data, gone=1)
         self.left, self.target = left[kept], hits.indices[kept].astype(np.int64)
         self.hits, self.focused_hits = hits.data[kept].astype(np.int64), focused.data[kept]
         self.starts = np.searchsorted(self.left, np.arange(len(keys) + 1))
+
+    def is_rule(self, left: Ints, hits: Ints, gone: int = 0, focus: Floats | int = 0) -> Flags:
+        """Whether so many hits make a rule, once `gone` records of that `focus` are left out."""
+        support = self.support[left] - gone
+        repeated = (hits > 1) | ((hits == 1) & (support <= MAX_SUPPORT_FOR_ONE_HIT))
+        single = self.first[left] == self.second[left]
+        focused = single | (self.focused_support[left] - focus >= MIN_PAIR_FOCUS)
+        return np.asarray(repeated & focused & (hits >= MIN_SHARE * support))
 
 
 def _left_sides(source: Matrix) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skosalign.learning.arrays import Flags, Floats, Ints, lookup, spans
-from skosalign.learning.counts import Counts, is_rule
+from skosalign.learning.counts import Counts
 
 FEATURES = 19
 #: So many leading features describe the left side alone.
@@ -58,7 +58,8 @@ def trial(counts: Counts, overlaps: Floats, records: Ints) -> Trial:
     record, left = counts.matched[records].nonzero()
     rule, ballot = spans(counts.starts[left], counts.starts[left + 1] - counts.starts[left])
     hit = lookup(counts.carried, records[record[ballot]], counts.target[rule])
-    kept = np.flatnonzero(is_rule(counts.hits[rule] - hit, counts.support[left[ballot]] - 1))
+    focus = counts.focus[records[record[ballot]]]
+    kept = np.flatnonzero(counts.is_rule(left[ballot], counts.hits[rule] - hit, 1, focus))
     key = record[ballot[kept]] * np.int64(len(counts.frequency)) + counts.target[rule[kept]]
     order = np.argsort(key, kind="stable")
     rule, ballot, hit = (column[kept[order]] for column in (rule, ballot, hit))

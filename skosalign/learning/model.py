@@ -41,8 +41,7 @@ class Model:
         trials = [trial for trial in trials if len(trial.hit)]
         seen = np.concatenate([t.evidence.features for t in trials] or [np.zeros((1, FEATURES))])
         self._low, self._high = seen.min(axis=0), seen.max(axis=0)
-        self._mean = seen.mean(axis=0, dtype=np.float64).astype(np.float32)
-        self._scale = np.maximum(seen.std(axis=0, dtype=np.float64), 0.1).astype(np.float32)
+        self._mean, self._scale = seen.mean(axis=0), np.maximum(seen.std(axis=0), 0.1)
         if trials:
             self._fit(trials)
 
@@ -79,10 +78,12 @@ class Model:
         records = sum(trial.records for trial in trials)
         inputs = [self._inputs(trial.evidence) for trial in trials]
         for step in range(STEPS):
-            trial, given = trials[step % len(trials)], inputs[step % len(trials)]
+            turn, place = divmod(step, len(trials))
+            trial, given = trials[place], inputs[place]
             pace = RATE * (1 - step / STEPS), CAUTION * trial.records / records
             self._improve_vote(trial, given, *pace)
-            self._improve_confidence(trial, given, *pace)
+            if turn % 2 == 0:  # A rule alone is the simpler task, and needs fewer steps.
+                self._improve_confidence(trial, given, *pace)
 
     def _improve_vote(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
         """One step down the log-loss of the vote."""

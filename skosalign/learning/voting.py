@@ -15,7 +15,7 @@ from skosalign.core.vocabulary import Vocabulary, shared_language
 from skosalign.core.vote import DOUBT, confidence_of
 from skosalign.learning import spelling
 from skosalign.learning.arrays import Floats, Ints, as_matrix
-from skosalign.learning.counts import Counts, is_rule
+from skosalign.learning.counts import Counts
 from skosalign.learning.evidence import Trial, evidence, trial
 from skosalign.learning.model import Model
 
@@ -94,7 +94,7 @@ def _table(
 ) -> pl.DataFrame:
     first, second = sources.gather(counts.first), sources.gather(counts.second)
     lefts = first.zip_with(first == second, first + " AND " + second)
-    rules = np.flatnonzero(is_rule(counts.hits, counts.support[counts.left]))
+    rules = np.flatnonzero(counts.is_rule(counts.left, counts.hits))
     parts = [
         pl.DataFrame(
             {
