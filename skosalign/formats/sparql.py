@@ -1,11 +1,12 @@
 """An alignment as one SPARQL 1.1 query, and as the triples that the query reads."""
 
 from collections.abc import Iterator
+from textwrap import indent
 
 import polars as pl
 
 from skosalign.core.program import Program
-from skosalign.core.vote import CONFIDENCES, DOUBT, MAX_POINTS
+from skosalign.core.vote import CONFIDENCES, DOUBT, MAX_POINTS, UNIT
 from skosalign.formats.iris import OURS
 
 _BATCH = 50_000
@@ -18,57 +19,72 @@ def namespace(digest: str) -> str:
 
 def query(votes: bool, base: str, property: str, cutoff: float) -> str:
     """Selects `?record ?concept ?confidence`."""
-    matches = f"""{{
-        SELECT DISTINCT ?record ?left WHERE {{
-          ?record <{property}> ?anchor .
-          ?anchor this:starts ?branch .
-          FILTER NOT EXISTS {{
-            ?branch sa:needs ?needed .
-            FILTER NOT EXISTS {{ ?record <{property}> ?needed }}
-          }}
-          FILTER NOT EXISTS {{ ?branch sa:excludes ?excluded . ?record <{property}> ?excluded }}
-          ?branch sa:branchOf ?left .
-        }}
-      }}"""
-    by_logic = f"""\
-  {{
-    SELECT ?record ?concept (MAX(?sure) AS ?confidence) WHERE {{
-      {matches}
-      ?rule sa:left ?left ; sa:assigns ?concept ; sa:confidence ?sure .
-    }} GROUP BY ?record ?concept
-  }}"""
-    by_vote = f"""\
-  # The weight of all left sides that the record matches.
-  {{
-    SELECT ?record (SUM(?weight) + {DOUBT} AS ?total) WHERE {{
-      {matches}
-      ?left sa:weight ?weight .
-    }} GROUP BY ?record
-  }}
-  # The strongest rule for each concept, and the weighted votes for it.
-  {{
-    SELECT ?record ?concept (MAX(?strength) AS ?best) (SUM(?weighted) AS ?votes) WHERE {{
-      {matches}
-      ?rule sa:left ?left ; sa:assigns ?concept ; sa:strength ?strength ; sa:weighted ?weighted .
-    }} GROUP BY ?record ?concept
-  }}
-  BIND(?best + xsd:integer(FLOOR(?votes / ?total)) AS ?sum)
-  BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, ?sum) AS ?capped)
-  BIND(IF(?capped < -{MAX_POINTS}, -{MAX_POINTS}, ?capped) AS ?points)
-  # SPARQL has no exponential, so a table turns points into a confidence.
-  ?level this:points ?points ; sa:confidence ?confidence ."""
+    has = f"?record <{property}>"
+    matches = _subquery(
+        "DISTINCT ?record ?left",
+        f"{has} ?anchor .",
+        "?anchor this:starts ?branch .",
+        "?branch sa:branchOf ?left .",
+        f"FILTER NOT EXISTS {{\n  ?branch sa:needs ?x .\n  FILTER NOT EXISTS {{ {has} ?x }}\n}}",
+        f"FILTER NOT EXISTS {{ ?branch sa:excludes ?y . {has} ?y }}",
+    )
+    body = _by_vote(matches, cutoff) if votes else _by_logic(matches, cutoff)
     return f"""\
 # Translates subject annotations. Load the rule triples written with this query into the
-# same default graph as the records. The last FILTER holds the cut-off.
+# same default graph as the records.
 PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
 PREFIX sa: <{OURS}>
 PREFIX this: <{base}>
 
 SELECT ?record ?concept ?confidence WHERE {{
-{by_vote if votes else by_logic}
-  FILTER(?confidence >= {cutoff:.6f})
+{indent(body, "  ")}
 }}
 """
+
+
+def _by_logic(matches: str, cutoff: float) -> str:
+    surest = _subquery(
+        "?record ?concept (MAX(?sure) AS ?confidence)",
+        matches,
+        "?rule sa:left ?left ; sa:assigns ?concept ; sa:confidence ?sure .",
+        group="?record ?concept",
+    )
+    return f"{surest}\nFILTER(?confidence >= {cutoff:.6f})"
+
+
+def _by_vote(matches: str, cutoff: float) -> str:
+    total = _subquery(
+        f"?record (SUM(?weight) + {DOUBT} AS ?total)",
+        matches,
+        "?left sa:weight ?weight .",
+        group="?record",
+    )
+    votes = _subquery(
+        "?record ?concept (MAX(?strength) AS ?best) (SUM(?weighted) AS ?votes)",
+        matches,
+        "?rule sa:left ?left ; sa:assigns ?concept ;",
+        "      sa:strength ?strength ; sa:weighted ?weighted .",
+        group="?record ?concept",
+    )
+    # Joining a table of triples here instead is slow on Oxigraph, and fails on Virtuoso.
+    table = "".join(f"{round(confidence * 1000):03}" for confidence in CONFIDENCES)
+    return f"""\
+# The weight of all left sides that the record matches.
+{total}
+# The strongest rule for each concept, and the weighted votes for it.
+{votes}
+BIND(?best + xsd:integer(FLOOR(?votes / ?total)) AS ?sum)
+BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, IF(?sum < -{MAX_POINTS}, -{MAX_POINTS}, ?sum))
+     AS ?points)
+# The cut-off: so many points are a confidence of {cutoff:g}.
+FILTER(?points >= {int((cutoff > CONFIDENCES).sum()) - MAX_POINTS})
+# SPARQL has no exponential, so 1 / (1 + exp(-points / {UNIT})) is listed in thousandths.
+BIND(0.001 * xsd:integer(SUBSTR("{table}", 3 * (?points + {MAX_POINTS}) + 1, 3)) AS ?confidence)"""
+
+
+def _subquery(selected: str, *patterns: str, group: str = "") -> str:
+    body = indent("\n".join(patterns), "  ")
+    return f"{{ SELECT {selected} WHERE {{\n{body}\n}}{group and ' GROUP BY '}{group} }}"
 
 
 def triples(program: Program, base: str) -> Iterator[str]:
@@ -97,5 +113,3 @@ def triples(program: Program, base: str) -> Iterator[str]:
     weighted = pl.col("weight") * pl.col("vote")
     yield from each(rules, head + "sa:strength {} ; sa:weighted {}", *keys, "strength", weighted)
     yield from each(program.weights, "this:l{} sa:weight {}", "left", "weight")
-    for level, value in enumerate(CONFIDENCES):
-        yield f"this:p{level} this:points {level - MAX_POINTS} ; sa:confidence {value:.3f} .\n"
