@@ -17,7 +17,18 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-COLUMNS = "Corpus|F1|Peer F1|Ratio|Learn s|Peer fit s|Translate s|Peer s|Peak MB|Peer MB".split("|")
+COLUMNS = [
+    "Corpus",
+    "F1",
+    "Peer F1",
+    "Ratio",
+    "Learn s",
+    "Peer fit s",
+    "Translate s",
+    "Peer s",
+    "Peak MB",
+    "Peer MB",
+]
 
 
 class Run(NamedTuple):

@@ -34,7 +34,9 @@ def evaluate(
         alignment, documents, source, target, source_scheme, target_scheme, property
     )
     both = reading.dually_indexed(everything, documents)
-    others = everything.ids.filter(~everything.ids.is_in(both.ids.implode()))
+    others = everything.ids.filter(
+        ~everything.ids.is_in(both.ids.implode()) & ~everything.machine_made
+    )
     reading.report(Notice.of("Records without both vocabularies, not scored", others.to_list()))
     if both.digest() == alignment.training:
         log.warning("The rules were learned from these very records, so the scores are too high")

@@ -113,12 +113,16 @@ def records_in(
 
 def dually_indexed(records: Records, documents: Sequence[Document]) -> Records:
     """The records with concepts of both vocabularies, of which there must be some."""
+    ours = records.ids.filter(records.machine_made).to_list()
+    report(Notice.of("Records whose target concepts skosalign assigned, not used", ours))
     if not len(both := records.dually_indexed()):
         raise InputError(
             ", ".join(document.name for document in documents),
             f"no record has concepts of both vocabularies. Of {counted(len(records), 'record')} "
             f"read, {records.having(records.source).sum():,} had source concepts "
-            f"and {records.having(records.target).sum():,} had target concepts",
+            f"and {records.having(records.target).sum():,} had target concepts"
+            + f", but in {len(ours):,} skosalign had assigned them"
+            * bool(ours),
         )
     return both
 

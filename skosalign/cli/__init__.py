@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 
 from skosalign.cli.commands import app
@@ -14,6 +15,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Reading makes millions of small objects without cycles, which need no frequent sweeps.
     gc.set_threshold(500_000)
+    # Being told to stop cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="skosalign")
     except SkosalignError as error:

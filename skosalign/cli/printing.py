@@ -38,9 +38,7 @@ def learning(result: skosalign.Learning, output: Path) -> None:
         f"{counted(result.dually_indexed, 'dually indexed record')}, and wrote {output}."
     )
     if unused := result.records - result.dually_indexed - result.source_only:
-        print(
-            f"Not used, for lack of a usable source or target concept: {counted(unused, 'record')}."
-        )
+        print(f"Neither dually indexed nor to be converted: {counted(unused, 'record')}.")
     if alignment.curve is not None:
         print(f"\nOn {counted(alignment.curve.records, 'held-out record')}:")
         print(f"  {'':24}{'precision':>10}{'recall':>8}{'F1':>7}{'cut-off':>9}")
@@ -61,11 +59,12 @@ def learning(result: skosalign.Learning, output: Path) -> None:
         evidence = f"{rule.hits:,} of {rule.support:,}"
         print(f"  {rule.confidence:5.3f} {evidence:>16}  {rule.words(alignment.labels)}")
     if result.source_only:
+        share = result.reached / result.source_only
         rest = result.source_only - result.reached - result.suggested
         print(
-            f"\nTo be converted: {counted(result.source_only, 'record')} with source concepts "
-            f"only. The rules reach {result.reached:,} ({result.reached / result.source_only:.0%});\n"
-            f"{result.suggested:,} more would get suggestions only, and {rest:,} nothing."
+            f"\nTo be converted: {counted(result.source_only, 'record')} with source concepts only."
+            f"\nThe rules would reach {result.reached:,} ({share:.0%}). "
+            f"Another {result.suggested:,} would get only suggestions, and {rest:,} nothing."
         )
 
 
@@ -111,9 +110,8 @@ def scores(result: skosalign.Scores, as_json: bool) -> None:
 
 def publication(result: skosalign.Publication) -> None:
     first, *others = result.files
-    print(
-        f"Published {counted(len(result.alignment), 'rule')} in {' and '.join(map(str, result.files))}."
-    )
+    names = " and ".join(map(str, result.files))
+    print(f"Published {counted(len(result.alignment), 'rule')} in {names}.")
     _cutoff(result.cutoff)
     if result.left_out:
         print(f"Left out, as the format cannot express them: {counted(result.left_out, 'rule')}.")

@@ -15,13 +15,14 @@ class Records:
 
     `source` and `target` have one row per annotation: `record`, a position in `ids`, and
     `concept`, an IRI. `indexed` marks the records that came with any target subject, even one
-    that could not be used.
+    that could not be used, and `machine_made` those that got theirs from an earlier translation.
     """
 
     ids: pl.Series
     source: pl.DataFrame
     target: pl.DataFrame
     indexed: pl.Series
+    machine_made: pl.Series
     notices: tuple[Notice, ...] = ()
 
     def __len__(self) -> int:
@@ -33,8 +34,8 @@ class Records:
         return positions.is_in(annotations["record"].implode())
 
     def dually_indexed(self) -> Self:
-        """The records with concepts of both vocabularies, sorted by id."""
-        kept = (self.having(self.source) & self.having(self.target)).arg_true()
+        """The records that people indexed with both vocabularies, sorted by id."""
+        kept = (self.having(self.source) & self.having(self.target) & ~self.machine_made).arg_true()
         return self._at(kept.gather(self.ids.gather(kept).arg_sort()))
 
     def to_be_converted(self) -> Self:
@@ -61,4 +62,5 @@ class Records:
             source=moved(self.source),
             target=moved(self.target),
             indexed=self.indexed.gather(positions),
+            machine_made=self.machine_made.gather(positions),
         )

@@ -1,20 +1,34 @@
 """An alignment as a table: settings, a header, one rule a row, and an end mark."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
 
-from skosalign.core.alignment import COLUMNS, Alignment
+from skosalign.core.alignment import Alignment
 from skosalign.core.expression import KEYWORDS, renamed
-from skosalign.core.problems import InputError
+from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import plain
 from skosalign.formats import rule_rows, settings, tables
 from skosalign.formats.iris import choose_prefixes, short_names
 from skosalign.formats.tables import Table
 
 END = "# end"
+_HEADER = (
+    "left_words",
+    "relation",
+    "right_words",
+    "confidence",
+    "support",
+    "hits",
+    "left",
+    "right",
+    "weight",
+    "strength",
+    "vote",
+)
+_SETTING = re.compile(r"#\s*([\w-]+)\s*[\t;,|]\s*(.*)")
 #: Spreadsheets hold 2**20 rows, of which the settings take a few.
 SPREADSHEET_ROWS = 2**20 - 50
 _RESERVED = re.compile(rf"\\|^\?$|\b(?:{'|'.join(KEYWORDS)})\b")
@@ -46,19 +60,7 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         tables.as_text(table["relation"]),
         left_words=words("left"),
         right_words=words("right"),
-    ).select(
-        "left_words",
-        "relation",
-        "right_words",
-        "confidence",
-        "support",
-        "hits",
-        "left",
-        "right",
-        "weight",
-        "strength",
-        "vote",
-    )
+    ).select(_HEADER)
     yield from tables.line(rows.columns, separator)
     yield from tables.lines(rows, separator)
     yield END + "\n"
@@ -68,19 +70,14 @@ def read(table: Table) -> Alignment:
     """Also reads a bare table of rules, which then apply by plain logic."""
     if table.place("left") is None:
         raise InputError(table.name, "these are records, where an alignment is expected")
-    found = {
-        row[0].lstrip("# ").strip().lower(): tables.from_text(pl.Series([row[1].strip()]))[0]
-        for row in table.above
-        if len(row) > 1 and row[0].lstrip().startswith("#")
-    }
+    lines = (_SETTING.fullmatch("\t".join(row).strip()) for row in table.above)
+    found = {line[1].lower(): tables.from_text(pl.Series([line[2]]))[0] for line in lines if line}
     settings.check_version(found, table.name)
     is_end = table.rows["0"].str.strip_chars().str.to_lowercase() == END
     if settings.VERSION_KEY in found and not is_end.any():
         raise InputError(table.name, f'the file is truncated: its last row, "{END}", is missing')
 
-    rows = pl.DataFrame(
-        [table.rows["line"], *map(table.column, [*COLUMNS, "left_words", "right_words"])]
-    ).filter(~is_end)
+    rows = pl.DataFrame([table.rows["line"], *map(table.column, _HEADER)]).filter(~is_end)
     rows = rows.with_columns(tables.from_text(rows["relation"]))
     rules = rule_rows.read(rows, settings.prefixes(found), table.name)
     labels = {
@@ -88,9 +85,11 @@ def read(table: Table) -> Alignment:
         **_labels(rules["left"], rows["left_words"]),
     }
     alignment = settings.apply(found, rule_rows.assemble(rules, labels), table.name)
-    return (
-        alignment if is_end.any() else replace(alignment, notices=alignment.notices + table.notices)
-    )
+    known = {table.place(title) for title in _HEADER}
+    foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
+    notices = Notice.of("Columns that are no part of an alignment, skipped", foreign)
+    notices += () if is_end.any() else table.notices
+    return replace(alignment, notices=notices + alignment.notices)
 
 
 def _escape(label: str) -> str:

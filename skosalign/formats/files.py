@@ -3,12 +3,12 @@
 import gzip
 import io
 import logging
+import os
 import secrets
 import shutil
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, nullcontext
-from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ from skosalign.core.problems import InputError, SkosalignError
 
 log = logging.getLogger(__name__)
 
-File: TypeAlias = str | PathLike[str]
+File: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 2**30
 _BLOCK = 2**24
@@ -57,7 +57,7 @@ def suffix(path: File) -> str:
 
 def check_outputs(outputs: Iterable[File | None], inputs: Iterable[object]) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
-    taken = {Path(item).resolve() for item in inputs if isinstance(item, str | PathLike)}
+    taken = {Path(item).resolve() for item in inputs if isinstance(item, str | os.PathLike)}
     for output in outputs:
         if output is None:
             continue
@@ -93,6 +93,8 @@ def write(outputs: Mapping[File, Iterable[str]]) -> None:
                     with packer as sink:
                         for chunk in chunks:
                             sink.write(chunk.encode())
+                    file.flush()
+                    os.fsync(file.fileno())
             for output, draft in drafts.items():
                 draft.replace(Path(output).resolve())
         except OSError as error:

@@ -21,15 +21,18 @@ def read(rdf: Rdf, property: str, file_number: int = 0) -> Subjects:
             f"no record has the property {property}. Name the one that links records to their "
             f"subjects with --property; the file has {_linking_properties(rdf)}",
         )
-    own = f"_:f{file_number}" if file_number else "_:"
-    stated = [
-        (own + record[2:] if record.startswith("_:") else record, subject)
-        for record, subject in rdf.by_predicate[property]
-    ]
+
+    def identify(node: str) -> str:
+        return f"{node}f{file_number}" if file_number and node.startswith("_:") else node
+
+    stated = [(identify(record), subject) for record, subject in rdf.by_predicate[property]]
     usable = [(r, s) for r, s in stated if isinstance(s, str) and not s.startswith("_:")]
     texts = [f'"{s.value}" on {r}' for r, s in stated if isinstance(s, Literal)]
     blank = [f"on {r}" for r, s in stated if isinstance(s, str) and s.startswith("_:")]
-    records = pl.DataFrame({"id": list(dict.fromkeys(r for r, _ in stated)), "indexed": False})
+    ids = list(dict.fromkeys(record for record, _ in stated))
+    notes = {note for note, _ in rdf.literals(OURS + "confidence")}
+    ours = {identify(record) for note, record in rdf.links(RDF + "subject") if note in notes}
+    records = pl.DataFrame({"id": ids, "indexed": False, "machine_made": [r in ours for r in ids]})
     table = pl.DataFrame(usable, schema={"id": pl.String, "concept": pl.String}, orient="row")
     return Subjects(
         rdf.name,

@@ -21,7 +21,11 @@ def read(table: Table) -> Subjects:
     if table.place("record") is None:
         raise InputError(table.name, "this is an alignment, where records are expected")
     rows = pl.DataFrame(
-        [table.rows["line"], table.column("record").alias("id"), *map(table.column, SIDES)]
+        [
+            table.rows["line"],
+            table.column("record").alias("id"),
+            *map(table.column, [*SIDES, "target_confidence"]),
+        ]
     )
     nameless = [f"{table.name}, line {line}" for line in rows.filter(id="")["line"]]
     rows = rows.filter(pl.col("id") != "")
@@ -50,7 +54,10 @@ def read(table: Table) -> Subjects:
             [iri for word, iri in iris.items() if iri and iri != word],
         ),
     )
-    records = rows.select("id", indexed=pl.col("target") != "")
+    indexed = pl.col("target") != ""
+    records = rows.select(
+        "id", indexed=indexed, machine_made=indexed & (pl.col("target_confidence") != "")
+    )
     return Subjects(
         table.name, records, stated.select("id", "side", "concept").drop_nulls(), notices
     )

@@ -53,13 +53,15 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
 
     def whole(column: str) -> pl.Series:
         low, high = NUMBERS[column]
-        digits = rows[column].str.replace(r"[.,]0{1,2}$", "")
+        digits = rows[column].str.replace(r"[.,]0{1,2}$", "").str.replace("\N{MINUS SIGN}", "-")
         numbers = digits.cast(pl.Int64, strict=False)
         valid = numbers.is_between(low, high) | (digits == "")
         check(valid, column, f"a whole number from {low} to {high}, in plain digits")
         return numbers
 
-    stated = rows["confidence"].replace("", "1")
+    # A rule that a person wrote may leave its confidence out; a learned one has lost it.
+    written = (rows["confidence"] == "") & (rows["support"] == "") & (rows["strength"] == "")
+    stated = rows["confidence"].zip_with(~written, pl.Series(["1"]))
     confidence = stated.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     check(confidence.is_between(0, 1), "confidence", "a number from 0 to 1")
     check(rows["relation"] != "", "relation", "given, as < or =")

@@ -79,7 +79,8 @@ BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, IF(?sum < -{MAX_POINTS}, -{MAX_POINTS
 # The cut-off: so many points are a confidence of {cutoff:g}.
 FILTER(?points >= {int((cutoff > CONFIDENCES).sum()) - MAX_POINTS})
 # SPARQL has no exponential, so 1 / (1 + exp(-points / {UNIT})) is listed in thousandths.
-BIND(0.001 * xsd:integer(SUBSTR("{table}", 3 * (?points + {MAX_POINTS}) + 1, 3)) AS ?confidence)"""
+BIND(xsd:integer(3 * (?points + {MAX_POINTS}) + 1) AS ?place)
+BIND(0.001 * xsd:integer(SUBSTR("{table}", ?place, 3)) AS ?confidence)"""
 
 
 def _subquery(selected: str, *patterns: str, group: str = "") -> str:

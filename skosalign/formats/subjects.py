@@ -18,8 +18,8 @@ SIDES = ("source", "target")
 class Subjects:
     """What one file states.
 
-    `records` has the columns `id` and `indexed`. `table` has `id`, `concept`, and `side`, which
-    is null where the format does not say to which vocabulary a concept belongs.
+    `records` has the columns `id`, `indexed` and `machine_made`. `table` has `id`, `concept`, and
+    `side`, which is null where the format does not say to which vocabulary a concept belongs.
     """
 
     name: str
@@ -68,7 +68,7 @@ def resolve(files: Sequence[Subjects], source: Scope, target: Scope) -> Records:
         notices += skipped
 
     stated = pl.concat(file.records for file in files)
-    records = stated.group_by("id", maintain_order=True).agg(pl.col("indexed").any())
+    records = stated.group_by("id", maintain_order=True).agg(pl.all().any())
     repeated = stated.filter(pl.col("id").is_duplicated())["id"].unique(maintain_order=True)
     notices += Notice.of(
         "Record ids that occur more than once, each read as one record", repeated.to_list()
@@ -80,7 +80,9 @@ def resolve(files: Sequence[Subjects], source: Scope, target: Scope) -> Records:
         for side in SIDES
     )
     indexed = records["indexed"] | records["id"].is_in(table.filter(side="target")["id"].implode())
-    return Records(records["id"], of_source, of_target, indexed, tuple(notices))
+    return Records(
+        records["id"], of_source, of_target, indexed, records["machine_made"], tuple(notices)
+    )
 
 
 def _sort_out(file: Subjects, source: Scope, target: Scope) -> tuple[pl.DataFrame, list[Notice]]:

@@ -39,7 +39,7 @@ class Table:
     notices: tuple[Notice, ...]
 
     def place(self, title: str) -> str | None:
-        """The name in `rows` of the column with this title, whatever its letter case."""
+        """The name in `rows` of the column with this title, whatever its case and spacing."""
         places = [str(i) for i, cell in enumerate(self.header) if _key(cell) == title]
         if len(places) > 1:
             raise InputError(self.name, f'the header has two columns "{title}"; rename one')
@@ -101,7 +101,7 @@ def read(text: str, name: str) -> Table:
 
 
 def _key(cell: str) -> str:
-    return cell.strip().strip('"').strip().lower()
+    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", cell).lower()))
 
 
 def _split(lines: pl.Series, separator: str, name: str) -> pl.DataFrame:
