@@ -63,7 +63,7 @@ FAILURES = [
     ("publish {rules} -o out.rdf --min-precision 1", "No cut-off gave 100% precision"),
     ("publish {rules} -o out.rdf --cutoff 1", "no rule is left to publish"),
     ("publish {rules} -o out.tsv", "give edoal the ending .rdf"),
-    ("publish {rules} -o out.rdf --format marc", "choose edoal, level0, sparql"),
+    ("publish {rules} -o out.rdf --format marc", "choose edoal, level0 or sparql"),
     ("convert {source} -o out.tsv", "one Alignment is expected"),
 ]
 

@@ -33,4 +33,4 @@ def out_of_reach(aim: Aim) -> str:
     return f"No cut-off gave {aim.precision:.0%} precision on held-out records"
 
 
-ADVICE = "Lower --min-precision, use --best-f1, or learn from more records"
+ADVICE = "Lower --min-precision, use --best-f1, or take every rule with --cutoff 0"

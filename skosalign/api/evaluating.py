@@ -8,7 +8,6 @@ from skosalign.api.reading import AlignmentInput, RecordsInput, VocabularyInput
 from skosalign.core.curve import Aim
 from skosalign.core.problems import Notice
 from skosalign.evaluation.scores import Scores, score
-from skosalign.translation.translation import Translation
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +27,7 @@ def evaluate(
 ) -> Scores:
     """Translate dually indexed records, and compare the result with their real targets."""
     aim = Aim(min_precision, best_f1, cutoff)
+    target = None if target is None else reading.read_vocabulary(target)
     documents = reading.load_all(records)
     alignment = reading.read_alignment(alignment)
     everything = reading.records_to_apply(
@@ -40,4 +40,4 @@ def evaluate(
     reading.report(Notice.of("Records without both vocabularies, not scored", others.to_list()))
     if both.digest() == alignment.training:
         log.warning("The rules were learned from these very records, so the scores are too high")
-    return score(Translation.run(alignment, both, both.indexed, settle(alignment, aim)))
+    return score(alignment, both, settle(alignment, aim), target)

@@ -1,8 +1,10 @@
 """The command `learn`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -12,14 +14,15 @@ from skosalign.api.cutoffs import UNREACHABLE
 from skosalign.api.reading import RecordsInput, VocabularyInput
 from skosalign.core.alignment import DCT_SUBJECT, Alignment
 from skosalign.core.curve import Aim
-from skosalign.core.problems import Notice, SkosalignError
+from skosalign.core.problems import Notice, SkosalignError, check_choice
 from skosalign.core.records import Records
 from skosalign.core.rule import Rule
 from skosalign.core.text import namespace
 from skosalign.core.vocabulary import Scheme, Vocabulary
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
-from skosalign.learning import LEARNERS
+from skosalign.learning import LEARNERS, Learner
+from skosalign.learning.wang import Wang
 from skosalign.publishing.highlights import highlights
 from skosalign.translation.translation import Translation
 
@@ -55,38 +58,76 @@ def learn(
     target_scheme: str = "",
     property: str = DCT_SUBJECT,
     language: str = "",
-    method: str = "vote",
+    method: str | None = None,
+    similarity: str | Sequence[str] | None = None,
+    grouping: str | Sequence[str] | None = None,
+    k: int | None = None,
+    preference: float | None = None,
+    training: str | None = None,
+    sample: int | None = None,
+    firing: str | None = None,
 ) -> Learning:
     """Learn rules from the records that are indexed with both vocabularies.
 
     The vocabularies give the rules their labels, in `language` if they have it. They also tell
-    the concepts in RDF records apart: see `read_records`.
+    the concepts in RDF records apart: see `read_records`. The method is "vote", unless one of
+    the options after it is given: those belong to "wang".
     """
-    if method not in LEARNERS:
-        raise SkosalignError(f"the method {method} is unknown; choose {', '.join(LEARNERS)}")
+    learner = _learner(
+        method,
+        similarity=[similarity] if isinstance(similarity, str) else similarity,
+        grouping=[grouping] if isinstance(grouping, str) else grouping,
+        k=k,
+        preference=preference,
+        training=training,
+        sample=sample,
+        firing=firing,
+    )
     if output is not None:
         check_alignment_output(output, [*reading.listed(records), source, target])
     source, target = (None if v is None else reading.read_vocabulary(v) for v in (source, target))
-    documents = reading.load_all(records)
-    scopes = reading.scope(source, source_scheme), reading.scope(target, target_scheme)
-    everything = _without_deprecated(reading.records_in(documents, *scopes, property), target)
-    training = reading.dually_indexed(everything, documents)
-    del documents
+    everything, both = training_records(
+        records, source, target, source_scheme, target_scheme, property
+    )
 
-    alignment = LEARNERS[method](training, source, target)
+    alignment = learner(both, source, target)
     sources, targets = alignment.source_concepts, alignment.target_concepts
     alignment = replace(
         alignment,
         labels=_labels(target, targets, language) | _labels(source, sources, language),
-        source=_scheme(source, training.source),
-        target=_scheme(target, training.target),
+        source=_scheme(source, both.source),
+        target=_scheme(target, both.target),
         property=property_iri(property),
-        training=training.digest(),
+        training=both.digest(),
     )
     reach = _reach(alignment, everything.to_be_converted())
     if output is not None:
         convert(alignment, output)
-    return Learning(alignment, len(everything), len(training), *reach)
+    return Learning(alignment, len(everything), len(both), *reach)
+
+
+def training_records(
+    records: RecordsInput,
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    source_scheme: str,
+    target_scheme: str,
+    property: str,
+) -> tuple[Records, Records]:
+    """All the records, and those of them that can be learned from."""
+    documents = reading.load_all(records)
+    scopes = reading.scope(source, source_scheme), reading.scope(target, target_scheme)
+    everything = _without_deprecated(reading.records_in(documents, *scopes, property), target)
+    return everything, reading.dually_indexed(everything, documents)
+
+
+def _learner(method: str | None, **options: Any) -> Learner:
+    given = {name: value for name, value in options.items() if value is not None}
+    method = method or ("wang" if given else "vote")
+    check_choice("method", method, LEARNERS)
+    if given and method != "wang":
+        raise SkosalignError(f"--{next(iter(given))} belongs to --method wang, not to {method}")
+    return Wang(**given) if given else LEARNERS[method]
 
 
 def _without_deprecated(records: Records, target: Vocabulary | None) -> Records:

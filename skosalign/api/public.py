@@ -1,5 +1,6 @@
 """The names that `import skosalign` offers."""
 
+from skosalign.api.comparing import compare, format_comparison
 from skosalign.api.converting import convert, to_graph
 from skosalign.api.evaluating import evaluate
 from skosalign.api.inspecting import Inspection, inspect
@@ -14,6 +15,7 @@ from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.rule import Rule
 from skosalign.core.vocabulary import Concept, Vocabulary
+from skosalign.evaluation.comparison import Comparison
 from skosalign.evaluation.scores import Scores
 from skosalign.translation.translation import Assignment, Translation
 
@@ -21,6 +23,7 @@ __all__ = [
     "Aim",
     "Alignment",
     "Assignment",
+    "Comparison",
     "Concept",
     "Cutoff",
     "Expression",
@@ -37,8 +40,10 @@ __all__ = [
     "Translation",
     "Vocabulary",
     "annotations_graph",
+    "compare",
     "convert",
     "evaluate",
+    "format_comparison",
     "inspect",
     "learn",
     "publish",

@@ -9,8 +9,9 @@ from skosalign.api import cutoffs
 from skosalign.api.reading import AlignmentInput, read_alignment
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim, Cutoff
-from skosalign.core.problems import SkosalignError
+from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.program import Program
+from skosalign.core.text import namespace
 from skosalign.formats import edoal_writer, files, rdf, sparql, tables
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
@@ -54,8 +55,7 @@ def publish(
     aim = Aim(min_precision, best_f1, cutoff)
     ending = "" if output is None else files.suffix(output)
     format = format or ("sparql" if ending in _QUERY_SUFFIXES else "edoal")
-    if format not in FORMATS:
-        raise SkosalignError(f"the format {format} is unknown; choose {', '.join(FORMATS)}")
+    check_choice("format", format, FORMATS)
     fitting = _QUERY_SUFFIXES if format == "sparql" else edoal_writer.SUFFIXES
     if ending in {*tables.SUFFIXES, *rdf.SYNTAXES, *_QUERY_SUFFIXES} - {".txt", *fitting}:
         raise SkosalignError(
@@ -105,10 +105,15 @@ def _sparql(
     program, base = Program.of(working), sparql.namespace(working.digest())
     packed = ".gz" * (path.suffix.lower() == ".gz")
     beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)
-    query = sparql.query(program.votes, base, working.property, cutoff.confidence)
+    sources = set(working.source_concepts)
+    namespaces = sorted(set(map(namespace, sources)))
+    targets = [
+        c for c in working.target_concepts if namespace(c) in namespaces and c not in sources
+    ]
+    query = sparql.query(program.firing, base, working.property, cutoff.confidence, namespaces)
     rules = working.with_rules(working.table[program.assigning["rule"].unique().sort()])
     publication = Publication(rules, cutoff, len(working) - len(rules))
-    return publication, {path: [query], beside: sparql.triples(program, base)}
+    return publication, {path: [query], beside: sparql.triples(program, base, targets)}
 
 
 def _reachable(cutoff: Cutoff | None, aim: Aim) -> Cutoff:

@@ -11,7 +11,7 @@ from skosalign.api import reading
 from skosalign.api.cutoffs import settle
 from skosalign.api.reading import AlignmentInput, VocabularyInput
 from skosalign.core.curve import Aim
-from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.problems import InputError, Notice, SkosalignError, check_choice
 from skosalign.core.text import counted
 from skosalign.formats import files, rdf, records_rdf, records_table, reports, tables
 from skosalign.formats.documents import Document, Input, load
@@ -49,8 +49,7 @@ def translate(
     assigned concepts are expected to be right.
     """
     aim = Aim(min_precision, best_f1, cutoff)
-    if engine not in ENGINES:
-        raise SkosalignError(f"the engine {engine} is unknown; choose {' or '.join(ENGINES)}")
+    check_choice("engine", engine, ENGINES)
     files.check_outputs([output, explain, untranslated], [alignment, records, source, target])
     if output is not None and files.suffix(output) not in (*tables.SUFFIXES, *rdf.SYNTAXES):
         raise SkosalignError(f"{output}: name it .tsv, .csv, or {', '.join(rdf.SYNTAXES)} for RDF")

@@ -1,7 +1,7 @@
 """Each command parses its options, calls one public function, and prints the result."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -38,7 +38,7 @@ def overview(
 
 @app.command()
 def learn(
-    records: Annotated[list[Path], Argument(metavar="RECORDS...", help="Tables or RDF files.")],
+    records: o.RecordFiles,
     output: Annotated[
         Path, Option("--output", "-o", help="The alignment: .tsv, or .rdf for EDOAL.")
     ],
@@ -51,6 +51,14 @@ def learn(
         str,
         Option(metavar="TAG", help="The language of the labels, such as de.", show_default=False),
     ] = "",
+    method: o.Method = None,
+    similarity: o.Similarity = None,
+    grouping: o.Grouping = None,
+    k: o.K = None,
+    preference: o.Preference = None,
+    training: o.Training = None,
+    sample: o.Sample = None,
+    firing: o.Firing = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Learn rules from records that are indexed with both vocabularies."""
@@ -64,6 +72,14 @@ def learn(
         target_scheme=target_scheme,
         property=property,
         language=language,
+        method=method,
+        similarity=similarity,
+        grouping=grouping,
+        k=k,
+        preference=preference,
+        training=training,
+        sample=sample,
+        firing=firing,
     )
     printing.learning(result, output)
 
@@ -147,6 +163,48 @@ def evaluate(
         property=property,
     )
     printing.scores(result, json)
+
+
+@app.command()
+def compare(
+    records: o.RecordFiles,
+    format: Annotated[
+        Literal["text", "csv", "json"], Option(help="How to print the tables.")
+    ] = "text",
+    report: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Write an HTML page, with precision-recall and learning curves."
+        ),
+    ] = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", help="Records in each training set. Default: 5300.")
+    ] = None,
+    k: Annotated[
+        list[int] | None,
+        Option("--k", metavar="N", help="A value for the sweep over k; repeat it for more."),
+    ] = None,
+    source: o.Source = None,
+    target: o.Target = None,
+    source_scheme: o.SourceScheme = "",
+    target_scheme: o.TargetScheme = "",
+    property: o.Property = "dct:subject",
+    quiet: o.Quiet = False,
+) -> None:
+    """Run the methods of Wang et al. beside the default learner, and print the paper's tables."""
+    printing.show_log(quiet)
+    result = skosalign.compare(
+        records,
+        report=report,
+        sample=sample,
+        k=k,
+        source=source,
+        target=target,
+        source_scheme=source_scheme,
+        target_scheme=target_scheme,
+        property=property,
+    )
+    print(skosalign.format_comparison(result, format), end="")
 
 
 @app.command()

@@ -8,6 +8,7 @@ from typer import Argument, Option
 AlignmentFile = Annotated[
     Path, Argument(metavar="ALIGNMENT", help="A working or published alignment.")
 ]
+RecordFiles = Annotated[list[Path], Argument(metavar="RECORDS...", help="Tables or RDF files.")]
 Source = Annotated[Path | None, Option(metavar="VOC", help="The source vocabulary, in SKOS.")]
 Target = Annotated[Path | None, Option(metavar="VOC", help="The target vocabulary, in SKOS.")]
 SourceScheme = Annotated[
@@ -36,3 +37,37 @@ Cutoff = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+
+Method = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="vote (the default), one-to-one, or wang, which any of the options below implies.",
+    ),
+]
+Similarity = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="jaccard (the default) or lsa; repeat it to pool the rules."),
+]
+Grouping = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME", help="ranking (the default), clustering or overlapping; may be repeated."
+    ),
+]
+K = Annotated[int | None, Option("--k", metavar="N", help="Neighbours in ranking. Default: 10.")]
+Preference = Annotated[
+    float | None,
+    Option(metavar="X", help="Higher gives more clusters. Default: the median similarity."),
+]
+Training = Annotated[
+    str | None,
+    Option(metavar="NAME", help="all (the default), random, or rich: 8 concepts or more."),
+]
+Sample = Annotated[
+    int | None, Option(metavar="N", help="Records in a random or rich set. Default: 5300.")
+]
+Firing = Annotated[
+    str | None,
+    Option(metavar="NAME", help="equal, contains, within, all (the default) or cascade."),
+]

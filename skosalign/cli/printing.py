@@ -14,6 +14,12 @@ from skosalign.core.problems import Notice
 from skosalign.core.text import counted, plain
 
 _SHOWN = 5
+_FIRINGS = {
+    "equal": "are exactly its left side",
+    "within": "are all part of its left side",
+    "all": "contain its left side, or are part of it",
+    "cascade": "equal its left side; failing any such rule, contain it; else are part of it",
+}
 
 
 class _Formatter(logging.Formatter):
@@ -46,6 +52,7 @@ def learning(result: skosalign.Learning, output: Path) -> None:
             ("--min-precision 0.9", skosalign.Aim(min_precision=0.9)),
             ("default (0.8)", skosalign.Aim()),
             ("--best-f1", skosalign.Aim(best_f1=True)),
+            *[("--cutoff 0 (every rule)", skosalign.Aim(cutoff=0))] * (alignment.firing != "vote"),
         ):
             cutoff = alignment.cutoff(aim)
             if cutoff and (q := cutoff.quality) and q.assigned:
@@ -58,6 +65,8 @@ def learning(result: skosalign.Learning, output: Path) -> None:
     for rule in result.highlights:
         evidence = f"{rule.hits:,} of {rule.support:,}"
         print(f"  {rule.confidence:5.3f} {evidence:>16}  {rule.words(alignment.labels)}")
+    if result.highlights and alignment.firing in _FIRINGS:
+        print(f"A rule fires if the record's source concepts {_FIRINGS[alignment.firing]}.")
     if result.source_only:
         share = result.reached / result.source_only
         rest = result.source_only - result.reached - result.suggested
@@ -104,8 +113,11 @@ def scores(result: skosalign.Scores, as_json: bool) -> None:
         ("Pa", result.Pa, "is the mean precision of the records that got a concept"),
         ("Ra", result.Ra, "is the mean recall of all records"),
         ("Cr", result.Cr, "of the rules led to an assigned concept"),
+        ("Top 10", result.recall_at_10, "of the real concepts are among a record's ten best"),
+        ("Near F1", result.near_f1, "is F1 with half credit for a broader or narrower concept"),
     ):
-        print(f"  {name:10}{value:6.3f}  {meaning}")
+        if value is not None:
+            print(f"  {name:10}{value:6.3f}  {meaning}")
 
 
 def publication(result: skosalign.Publication) -> None:

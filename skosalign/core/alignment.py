@@ -16,7 +16,11 @@ from skosalign.core.vocabulary import Scheme
 
 DCT_SUBJECT = "http://purl.org/dc/terms/subject"
 
-Firing = Literal["vote", "logic"]
+#: How rules apply. "vote", "logic" and "contains" fire a rule if the record contains its left
+#: side. The others are from Wang et al.: the record equals the left side, or is within it; "all"
+#: takes any of the three cases, and "cascade" the first of them that some rule meets.
+Firing = Literal["vote", "logic", "equal", "contains", "within", "all", "cascade"]
+LOOKING_WITHIN = ("within", "all", "cascade")
 
 IDENTITY = ("left", "relation", "right")
 #: The range of each whole number that a rule may carry.
@@ -40,8 +44,8 @@ COLUMNS = pl.Schema(
 class Alignment:
     """Rules as the columns of `table`; iterate to get them as `Rule`s.
 
-    A working alignment lets its rules vote, and has two curves: `curve` for the vote, and
-    `curve_alone` for the rules applied one by one. A published one is applied by plain logic.
+    A working alignment has its own `firing`, and two curves: `curve` for that firing, and
+    `curve_alone` for plain logic, by which a published alignment is applied.
     `property` links records to concepts in RDF; `training` is the digest of the training records.
     """
 

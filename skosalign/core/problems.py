@@ -37,3 +37,11 @@ class Notice:
         more = "; ..." if self.count > len(self.examples) else ""
         examples = f" ({'; '.join(self.examples)}{more})" if self.examples else ""
         return f"{self.what}: {self.count:,}{examples}"
+
+
+def check_choice(option: str, choice: str, known: Collection[str]) -> None:
+    """Refuse a value that the option does not have."""
+    if choice not in known:
+        *others, last = known
+        choices = f"{', '.join(others)} or {last}"
+        raise SkosalignError(f'the {option} "{excerpt(choice)}" is unknown; choose {choices}')

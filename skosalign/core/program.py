@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from skosalign.core.alignment import Alignment
+from skosalign.core.alignment import Alignment, Firing
 from skosalign.core.expression import terms
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.vote import points_for
@@ -22,7 +22,7 @@ class Program:
     - `weights`: `left`, `weight`, for the left sides that assign anything.
     """
 
-    votes: bool
+    firing: Firing
     terms: pl.DataFrame
     assigning: pl.DataFrame
     offering: pl.DataFrame
@@ -46,7 +46,7 @@ class Program:
         assigns = pl.col("certain") & pl.col("relation").is_in(TRANSLATING)
         columns = "rule", "left", "concept", "confidence", "strength", "vote"
         return cls(
-            votes=alignment.firing == "vote",
+            firing=alignment.firing,
             terms=_anchored(terms(lefts).rename({"side": "left"})),
             assigning=rules.filter(assigns).select(columns),
             offering=rules.filter(~assigns).select(columns),

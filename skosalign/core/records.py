@@ -36,11 +36,11 @@ class Records:
     def dually_indexed(self) -> Self:
         """The records that people indexed with both vocabularies, sorted by id."""
         kept = (self.having(self.source) & self.having(self.target) & ~self.machine_made).arg_true()
-        return self._at(kept.gather(self.ids.gather(kept).arg_sort()))
+        return self.take(kept.gather(self.ids.gather(kept).arg_sort()))
 
     def to_be_converted(self) -> Self:
         """The records with source concepts only."""
-        return self._at((self.having(self.source) & ~self.indexed).arg_true())
+        return self.take((self.having(self.source) & ~self.indexed).arg_true())
 
     def digest(self) -> str:
         """Tells this set of records from others, without revealing them."""
@@ -49,7 +49,8 @@ class Records:
         ).select(pl.lit(self.ids).gather("record") + " " + pl.col("concept"))
         return hashlib.sha256("\n".join(subjects.to_series().sort()).encode()).hexdigest()[:16]
 
-    def _at(self, positions: pl.Series) -> Self:
+    def take(self, positions: pl.Series) -> Self:
+        """The records at the positions."""
         moves = pl.DataFrame({"old": positions}).with_row_index("record")
 
         def moved(annotations: pl.DataFrame) -> pl.DataFrame:

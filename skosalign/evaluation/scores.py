@@ -5,9 +5,18 @@ from math import fsum
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from skosalign.core.curve import Quality
+from skosalign.core.alignment import Alignment
+from skosalign.core.curve import Cutoff, Quality
+from skosalign.core.records import Records
+from skosalign.core.vocabulary import Vocabulary
 from skosalign.translation.translation import Translation
+
+TOP = 10
+#: What a concept earns for being directly broader or narrower than the one that was wanted.
+NEIGHBOUR_CREDIT = 0.5
+_ANNOTATION = ["record", "concept"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +26,8 @@ class Scores:
     A record is *fired* if it got a concept, and *matched* if it got a right one. `Pb` and `Rb`
     are the matched records over the fired ones, and over all. `Pa` is the mean precision of the
     fired records, `Ra` the mean recall of all. `Cr` is the share of the rules that led to an
-    assigned concept.
+    assigned concept. `recall_at_10` counts a record's ten best concepts, whatever the cut-off.
+    `near_f1` gives neighbours their credit, and is None without a hierarchy of the targets.
     """
 
     records: int
@@ -33,22 +43,27 @@ class Scores:
     Pa: float
     Ra: float
     Cr: float
+    recall_at_10: float
+    near_f1: float | None
 
 
-def score(translation: Translation) -> Scores:
-    """The translation must be of records that all have target concepts."""
-    records = translation.records
+def score(
+    alignment: Alignment, records: Records, cutoff: Cutoff, target: Vocabulary | None = None
+) -> Scores:
+    """The records must all have target concepts."""
+    translation = Translation.run(alignment, records, records.indexed, cutoff, least=0)
 
-    def per_record(table: pl.DataFrame) -> np.typing.NDArray[np.int64]:
+    def per_record(table: pl.DataFrame) -> NDArray[np.int64]:
         return np.bincount(table["record"].to_numpy(), minlength=len(records))
 
-    good = per_record(translation.assigned.join(records.target, on=["record", "concept"]))
+    good = per_record(translation.assigned.join(records.target, on=_ANNOTATION))
     given, real = per_record(translation.assigned), per_record(records.target)
     micro = Quality(int(good.sum()), int(given.sum()), int(real.sum()))
     fired, matched = max(int((given > 0).sum()), 1), int((good > 0).sum())
+    best = translation.considered.filter(pl.int_range(pl.len()).over("record") < TOP)
     return Scores(
         len(records),
-        translation.cutoff.confidence,
+        cutoff.confidence,
         *micro,
         precision=micro.precision,
         recall=micro.recall,
@@ -57,5 +72,29 @@ def score(translation: Translation) -> Scores:
         Rb=matched / len(records),
         Pa=fsum(good / np.maximum(given, 1)) / fired,
         Ra=fsum(good / real) / len(records),
-        Cr=translation.firings["rule"].n_unique() / max(len(translation.alignment), 1),
+        Cr=translation.rules_used() / max(len(alignment), 1),
+        recall_at_10=len(best.join(records.target, on=_ANNOTATION)) / micro.expected,
+        near_f1=_near_f1(translation.assigned, records.target, micro, target) if target else None,
     )
+
+
+def _near_f1(
+    assigned: pl.DataFrame, real: pl.DataFrame, exact: Quality, target: Vocabulary
+) -> float | None:
+    """A wrong concept and a missed one on one record both earn credit if they are neighbours."""
+    links = [
+        (concept.iri, upper) for concept in target.concepts.values() for upper in concept.broader
+    ]
+    if not links:
+        return None
+    both_ways = links + [(upper, lower) for lower, upper in links]
+    neighbours = pl.DataFrame(both_ways, schema=["concept", "missed"], orient="row")
+    missed = real.join(assigned, on=_ANNOTATION, how="anti").rename({"concept": "missed"})
+    near = missed.join(neighbours, on="missed").join(
+        assigned.join(real, on=_ANNOTATION, how="anti"), on=_ANNOTATION
+    )
+    precision, recall = (
+        (exact.right + NEIGHBOUR_CREDIT * near.n_unique(["record", column])) / max(total, 1)
+        for column, total in (("concept", exact.assigned), ("missed", exact.expected))
+    )
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0

@@ -1,10 +1,11 @@
 """An alignment as one SPARQL 1.1 query, and as the triples that the query reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 import polars as pl
 
+from skosalign.core.alignment import LOOKING_WITHIN, Firing
 from skosalign.core.program import Program
 from skosalign.core.vote import CONFIDENCES, DOUBT, MAX_POINTS, UNIT
 from skosalign.formats.iris import OURS
@@ -17,18 +18,16 @@ def namespace(digest: str) -> str:
     return f"urn:skosalign:alignment:{digest}#"
 
 
-def query(votes: bool, base: str, property: str, cutoff: float) -> str:
-    """Selects `?record ?concept ?confidence`."""
-    has = f"?record <{property}>"
-    matches = _subquery(
-        "DISTINCT ?record ?left",
-        f"{has} ?anchor .",
-        "?anchor this:starts ?branch .",
-        "?branch sa:branchOf ?left .",
-        f"FILTER NOT EXISTS {{\n  ?branch sa:needs ?x .\n  FILTER NOT EXISTS {{ {has} ?x }}\n}}",
-        f"FILTER NOT EXISTS {{ ?branch sa:excludes ?y . {has} ?y }}",
-    )
-    body = _by_vote(matches, cutoff) if votes else _by_logic(matches, cutoff)
+def query(
+    firing: Firing, base: str, property: str, cutoff: float, namespaces: Sequence[str] = ()
+) -> str:
+    """Selects `?record ?concept ?confidence`.
+
+    Some firings ask whether a record has any other source concept. If its subjects may be of
+    several vocabularies, `namespaces` says where the source concepts are.
+    """
+    matches = _matches(firing, f"?record <{property}>", namespaces)
+    body = _by_vote(matches, cutoff) if firing == "vote" else _by_logic(matches, cutoff)
     return f"""\
 # Translates subject annotations. Load the rule triples written with this query into the
 # same default graph as the records.
@@ -40,6 +39,49 @@ SELECT ?record ?concept ?confidence WHERE {{
 {indent(body, "  ")}
 }}
 """
+
+
+def _matches(firing: Firing, has: str, namespaces: Sequence[str]) -> str:
+    """Selects each `?record` with each `?left` side that fires on it."""
+    is_source = []
+    if namespaces:
+        listed = ", ".join(f'"{base}"' for base in namespaces)
+        is_source = [
+            f'FILTER(isIRI(?z) && REPLACE(STR(?z), "^(.*[#/:]).*$", "$1") IN ({listed}))',
+            "FILTER NOT EXISTS { ?z this:isOnly sa:Target }",
+        ]
+    of_left = "?branch sa:branchOf ?left .", _absent(f"?branch sa:excludes ?y . {has} ?y")
+    no_other = _absent(f"{has} ?z .", *is_source, _absent("?branch this:needs ?z"))
+    contains = [
+        f"{has} ?anchor .",
+        "?anchor this:starts ?branch .",
+        *of_left,
+        _absent("?branch this:needs ?x .", _absent(f"{has} ?x")),
+    ]
+    rarest = _subquery(
+        "?record (MIN(?rank) AS ?rarest)", f"{has} ?c . ?c this:rank ?rank .", group="?record"
+    )
+    within = [rarest, "?start this:rank ?rarest . ?branch this:needs ?start .", *of_left, no_other]
+    cases = {"equal": [*contains, no_other], "contains": contains, "within": within}
+    selected = "DISTINCT ?record ?left"
+    if firing == "all":
+        both = (_subquery(selected, *cases[case]) for case in ("contains", "within"))
+        return _subquery(selected, "\nUNION\n".join(both))
+    if firing == "cascade":
+        tiers = "\nUNION\n".join(
+            _subquery(f"{selected} ({tier} AS ?tier)", *case)
+            for tier, case in enumerate(cases.values())
+        )
+        best = _subquery("?record (MIN(?tier) AS ?first)", tiers, group="?record")
+        every = _subquery("?record ?left ?tier", tiers)
+        return _subquery(selected, best, every, "FILTER(?tier = ?first)")
+    return _subquery(selected, *cases.get(firing, contains))
+
+
+def _absent(*patterns: str) -> str:
+    if len(patterns) == 1:
+        return f"FILTER NOT EXISTS {{ {patterns[0]} }}"
+    return "FILTER NOT EXISTS {\n" + indent("\n".join(patterns), "  ") + "\n}"
 
 
 def _by_logic(matches: str, cutoff: float) -> str:
@@ -88,8 +130,11 @@ def _subquery(selected: str, *patterns: str, group: str = "") -> str:
     return f"{{ SELECT {selected} WHERE {{\n{body}\n}}{group and ' GROUP BY '}{group} }}"
 
 
-def triples(program: Program, base: str) -> Iterator[str]:
-    """Turtle with no blank node, so that loading it twice changes no sum."""
+def triples(program: Program, base: str, targets: Sequence[str] = ()) -> Iterator[str]:
+    """Turtle with no blank node, so that loading it twice changes no sum.
+
+    `targets` are the target concepts that share a namespace with source concepts.
+    """
 
     def each(table: pl.DataFrame, template: str, *columns: str | pl.Expr) -> Iterator[str]:
         for part in table.iter_slices(_BATCH):
@@ -97,17 +142,23 @@ def triples(program: Program, base: str) -> Iterator[str]:
 
     yield f"@prefix sa: <{OURS}> .\n@prefix this: <{base}> .\n\n"
     terms = program.terms.join(program.weights, on="left", how="semi", maintain_order="left")
-    anchors, others = terms.filter("anchor"), terms.filter(~pl.col("anchor"))
+    anchors, needs = terms.filter("anchor"), terms.filter(~pl.col("negated"))
     yield from each(anchors, "<{}> this:starts this:b{}", "concept", "branch")
     yield from each(anchors, "this:b{} sa:branchOf this:l{}", "branch", "left")
-    verb = pl.when("negated").then(pl.lit("excludes")).otherwise(pl.lit("needs"))
-    yield from each(others, "this:b{} sa:{} <{}>", "branch", verb, "concept")
+    yield from each(terms.filter("negated"), "this:b{} sa:excludes <{}>", "branch", "concept")
+    if program.firing in ("equal", *LOOKING_WITHIN):
+        ranked = needs.group_by("concept").len().sort("len", "concept").with_row_index("rank")
+        yield from each(ranked, "<{}> this:rank {}", "concept", "rank")
+        yield from each(pl.DataFrame({"t": targets}), "<{}> this:isOnly sa:Target", "t")
+    else:
+        needs = needs.filter(~pl.col("anchor"))  # which the record is known to have
+    yield from each(needs, "this:b{} this:needs <{}>", "branch", "concept")
 
     rules = program.assigning.with_row_index("row")
     head = "this:r{} sa:left this:l{} ; sa:assigns <{}> ; "
     keys = "row", "left", "concept"
     confidence = pl.col("confidence").cast(pl.Decimal(7, 6))
-    if not program.votes:
+    if program.firing != "vote":
         yield from each(rules, head + "sa:confidence {}", *keys, confidence)
         return
     rules = rules.join(program.weights, on="left", maintain_order="left")

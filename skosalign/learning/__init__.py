@@ -5,8 +5,13 @@ from collections.abc import Callable
 from skosalign.core.alignment import Alignment
 from skosalign.core.records import Records
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.learning import voting
+from skosalign.learning import one_to_one, voting
+from skosalign.learning.wang import Wang
 
 Learner = Callable[[Records, Vocabulary | None, Vocabulary | None], Alignment]
 
-LEARNERS: dict[str, Learner] = {"vote": voting.learn}
+LEARNERS: dict[str, Learner] = {
+    "vote": voting.learn,
+    "wang": Wang(),
+    "one-to-one": one_to_one.learn,
+}

@@ -11,6 +11,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool]
 Matrix: TypeAlias = "csr_array[np.int32, tuple[int, int]]"
+Weights: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 
 
 def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:

@@ -25,10 +25,14 @@ def stands_alone(alignment: Alignment) -> pl.Series:
 
 def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
     """The rules that reach the cut-off, without what only a vote needs."""
+    # Counts under another firing would not be those of the left side read as plain logic.
+    counts = () if alignment.firing in ("vote", "logic", "contains") else ("support", "hits")
     rules = alignment.table.filter(
         pl.col("confidence") >= cutoff.confidence,
         pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]),
-    ).with_columns(pl.lit(None, pl.Int64).alias(name) for name in ("weight", "strength", "vote"))
+    ).with_columns(
+        pl.lit(None, pl.Int64).alias(name) for name in ("weight", "strength", "vote", *counts)
+    )
     return replace(alignment.with_rules(rules), firing="logic", curve=None, curve_alone=None)
 
 

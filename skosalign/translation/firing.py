@@ -1,14 +1,12 @@
 """The in-process engine."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from skosalign.core.program import Program
 from skosalign.core.vote import DOUBT, confidence_of
+from skosalign.translation.matching import matches
 
 SCORES = pl.Schema({"record": pl.UInt32(), "concept": pl.String(), "confidence": pl.Float64()})
-_BATCH = 50_000
 
 
 def score(program: Program, annotations: pl.DataFrame, least: float) -> pl.DataFrame:
@@ -18,7 +16,7 @@ def score(program: Program, annotations: pl.DataFrame, least: float) -> pl.DataF
     parts = [SCORES.to_frame()]
     for matched in matches(program, annotations):
         groups = fire(program, rules, matched).group_by("record", "concept")
-        if program.votes:
+        if program.firing == "vote":
             votes = (pl.col("weight") * pl.col("vote")).sum()
             scores = groups.agg(points=pl.max("strength") + votes // pl.first("total"))
             scores = scores.with_columns(confidence=confidence_of(scores["points"].to_numpy()))
@@ -36,22 +34,3 @@ def fire(program: Program, rules: pl.DataFrame, matched: pl.DataFrame) -> pl.Dat
     return ballots.with_columns(total=pl.sum("weight").over("record") + DOUBT).join(
         rules, on="left"
     )
-
-
-def matches(program: Program, annotations: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Each `record` with each `left` side that holds for it, a batch of records at a time."""
-    concepts = pl.Enum(program.terms["concept"].unique())
-    terms = program.terms.cast({"concept": concepts})
-    anchors = terms.filter("anchor").select("concept", "branch", "left")
-    demands = terms.filter(~pl.col("anchor")).select("branch", "concept", "negated")
-    known = annotations.cast({"concept": concepts}, strict=False).drop_nulls().sort("record")
-    batch = (pl.int_range(pl.len()).min().over("record") // _BATCH).alias("batch")
-    for held in known.with_columns(batch).partition_by("batch", include_key=False):
-        started = held.join(anchors, on="concept").drop("concept")
-        failed = (
-            started.join(demands, on="branch")
-            .join(held.with_columns(has=True), on=["record", "concept"], how="left")
-            .filter(pl.col("has").is_not_null() == pl.col("negated"))
-        )
-        holding = started.join(failed, on=["record", "branch"], how="anti")
-        yield holding.select("record", "left").unique()

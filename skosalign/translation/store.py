@@ -27,7 +27,7 @@ def score(program: Program, annotations: pl.DataFrame, least: float) -> pl.DataF
         for record, concept in annotations.iter_rows()
     )
     log.info("Running the query")
-    solutions = store.query(sparql.query(program.votes, _BASE, DCT_SUBJECT, least))
+    solutions = store.query(sparql.query(program.firing, _BASE, DCT_SUBJECT, least))
     assert isinstance(solutions, ox.QuerySolutions)
     rows = [
         (int(record.value.removeprefix(_RECORD)), concept.value, float(confidence.value))

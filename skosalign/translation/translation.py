@@ -1,8 +1,9 @@
 """The result of applying an alignment to records, and the reasons for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -13,6 +14,7 @@ from skosalign.core.expression import renamed
 from skosalign.core.program import Program
 from skosalign.core.records import Records
 from skosalign.translation import firing, store
+from skosalign.translation.matching import matches
 
 Engine = Callable[[Program, pl.DataFrame, float], pl.DataFrame]
 ENGINES: dict[str, Engine] = {"process": firing.score, "sparql": store.score}
@@ -37,8 +39,8 @@ class Assignment(NamedTuple):
 class Translation:
     """What the rules give for the records that are `pending`.
 
-    `assigned` and `suggested` have the columns `record` (a position in `records`), `concept` and
-    `confidence`, with the most confident concept of a record first.
+    `considered`, `assigned` and `suggested` have the columns `record` (a position in `records`),
+    `concept` and `confidence`, with the most confident concept of a record first.
     """
 
     alignment: Alignment
@@ -46,6 +48,7 @@ class Translation:
     records: Records
     pending: pl.Series
     cutoff: Cutoff
+    considered: pl.DataFrame
     assigned: pl.DataFrame
     suggested: pl.DataFrame
 
@@ -57,11 +60,12 @@ class Translation:
         pending: pl.Series,
         cutoff: Cutoff,
         engine: Engine = firing.score,
+        least: float = MIN_SUGGESTED,
     ) -> Self:
-        """Translate the records that `pending` marks."""
+        """Translate the records that `pending` marks. Under `least`, no concept is considered."""
         program = Program.of(alignment)
         annotations = records.source.filter(pending.gather(records.source["record"]))
-        scores = _ranked(engine(program, annotations, min(cutoff.confidence, MIN_SUGGESTED)))
+        scores = _ranked(engine(program, annotations, min(cutoff.confidence, least)))
         sure = pl.col("confidence") >= cutoff.confidence
         assigned = scores.filter(sure)
         rank = pl.int_range(pl.len()).over("record")
@@ -69,11 +73,11 @@ class Translation:
         if len(program.offering):
             offers += (
                 matched.join(program.offering, on="left").select(firing.SCORES.names())
-                for matched in firing.matches(program, annotations)
+                for matched in matches(program, annotations)
             )
         best = pl.concat(offers).group_by("record", "concept").agg(pl.max("confidence"))
         suggested = _ranked(best.join(assigned, on=["record", "concept"], how="anti"))
-        return cls(alignment, program, records, pending, cutoff, assigned, suggested)
+        return cls(alignment, program, records, pending, cutoff, scores, assigned, suggested)
 
     @cached_property
     def annotations(self) -> dict[str, list[Assignment]]:
@@ -90,7 +94,7 @@ class Translation:
         """The reason why each of the other pending records got no concept, by record id."""
         missed = self.pending & ~self.records.having(self.assigned)
         annotations = self.records.source.filter(missed.gather(self.records.source["record"]))
-        matched = {r for part in firing.matches(self.program, annotations) for r in part["record"]}
+        matched = {r for part in matches(self.program, annotations) for r in part["record"]}
         annotated = set(annotations["record"])
         return {
             name: UNSURE if record in matched else NO_RULE if record in annotated else NO_SOURCE
@@ -103,16 +107,8 @@ class Translation:
 
         In a vote, `points` is the rule's part of the concept's points.
         """
-        assigned = self.assigned.with_row_index("rank").drop("confidence")
-        annotations = self.records.source.join(assigned, on="record", how="semi")
-        none = pl.DataFrame(schema={"record": pl.UInt32, "left": pl.UInt32})
-        fired = pl.concat(
-            firing.fire(self.program, self.program.assigning, matched).join(
-                assigned, on=["record", "concept"]
-            )
-            for matched in (none, *firing.matches(self.program, annotations))
-        )
-        if not self.program.votes:
+        fired = pl.concat(self._fired())
+        if self.program.firing != "vote":
             ordered = fired.sort("rank", -pl.col("confidence"), "rule")
             return ordered.select("rank", "rule", points=pl.lit(None, pl.Float64))
         fired = fired.sort("rank", -pl.col("strength"), "rule")
@@ -123,6 +119,18 @@ class Translation:
         ordered = fired.with_columns(points=points.round(1), strongest=strongest)
         ordered = ordered.sort("rank", ~pl.col("strongest"), -pl.col("points"), "rule")
         return ordered.select("rank", "rule", "points")
+
+    def rules_used(self) -> int:
+        """How many rules spoke for an assigned concept."""
+        return pl.concat(part["rule"].unique() for part in self._fired()).n_unique()
+
+    def _fired(self) -> Iterator[pl.DataFrame]:
+        assigned = self.assigned.with_row_index("rank").drop("confidence")
+        annotations = self.records.source.join(assigned, on="record", how="semi")
+        none = pl.DataFrame(schema={"record": pl.UInt32, "left": pl.UInt32})
+        for matched in chain([none], matches(self.program, annotations)):
+            fired = firing.fire(self.program, self.program.assigning, matched)
+            yield fired.join(assigned, on=["record", "concept"])
 
     def explanation(self) -> pl.DataFrame:
         """One row for each assigned concept and each rule that led to it."""

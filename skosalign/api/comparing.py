@@ -1,0 +1,61 @@
+"""The command `compare`."""
+
+from collections.abc import Sequence
+
+from skosalign.api import reading
+from skosalign.api.learning import training_records
+from skosalign.api.reading import RecordsInput, VocabularyInput
+from skosalign.core.alignment import DCT_SUBJECT
+from skosalign.core.problems import SkosalignError, check_choice
+from skosalign.core.text import counted
+from skosalign.evaluation.comparison import SWEEP, Comparer, Comparison
+from skosalign.formats import comparison_html, files
+from skosalign.formats.comparison_text import WRITERS
+from skosalign.formats.files import File
+from skosalign.learning import training
+from skosalign.learning.wang import Wang
+
+
+def compare(
+    records: RecordsInput,
+    *,
+    report: File | None = None,
+    sample: int | None = None,
+    k: Sequence[int] | None = None,
+    source: "VocabularyInput | None" = None,
+    target: "VocabularyInput | None" = None,
+    source_scheme: str = "",
+    target_scheme: str = "",
+    property: str = DCT_SUBJECT,
+) -> Comparison:
+    """Run the methods of Wang et al., a baseline and the default learner on one split.
+
+    A third of the records are the test set. `sample` is the size of the training sets, and `k`
+    the values for the sweep. `report` gets an HTML page, for which a learning curve is measured.
+    """
+    ks = tuple(k or SWEEP)
+    for each in ks:
+        Wang(k=each, sample=sample)  # which checks both
+    files.check_outputs([report], [*reading.listed(records), source, target])
+    source, target = (None if v is None else reading.read_vocabulary(v) for v in (source, target))
+    _, both = training_records(records, source, target, source_scheme, target_scheme, property)
+    train, test = training.split(both, 3)
+    if not (len(train) and len(test)):
+        few = counted(len(both), "dually indexed record")
+        raise SkosalignError(f"{few} cannot be split into a training set and a test set")
+
+    comparer = Comparer(test, source, target)
+    result = comparer.compare(train, sample or training.SAMPLE, ks, grow=report is not None)
+    if report is not None:
+        names = (
+            (vocabulary and vocabulary.scheme.title) or f"{side} vocabulary"
+            for side, vocabulary in (("source", source), ("target", target))
+        )
+        files.write({report: [comparison_html.page(result, " to ".join(names))]})
+    return result
+
+
+def format_comparison(comparison: Comparison, format: str = "text") -> str:
+    """The tables as "text", "csv" or "json"."""
+    check_choice("format", format, WRITERS)
+    return WRITERS[format](comparison)
