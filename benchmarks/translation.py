@@ -6,16 +6,12 @@ FOLDER holds `corpora/` and `tools/`, whose `score.py` splits and scores, and wh
 Omikuji Bonsai. Install the extra `benchmark` first, and keep the machine otherwise idle.
 """
 
-import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+
+from harness import corpora, run, vocabularies
 
 COLUMNS = [
     "Corpus",
@@ -31,31 +27,13 @@ COLUMNS = [
 ]
 
 
-class Run(NamedTuple):
-    output: str
-    seconds: float
-    megabytes: float
-
-
-def run(*arguments: object) -> Run:
-    """Run Python in a process of its own, so that time and memory are those of a whole command."""
-    start = time.perf_counter()
-    command = [sys.executable, "-B", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Run(output, time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
-
-
 def measure(corpus: Path, tools: Path, work: Path) -> tuple[float, list[str]]:
     """The ratio of the two F1 scores, and the corpus's row of the table."""
     score, rules = tools / "score.py", work / "rules.tsv"
     run(score, "split", corpus, work)
-    vocabularies = "--source", corpus / "source.ttl.gz", "--target", corpus / "target.ttl.gz"
-    learn = run("-m", "skosalign", "learn", "-q", work / "train.tsv", *vocabularies, "-o", rules)
+    learn = run(
+        "-m", "skosalign", "learn", "-q", work / "train.tsv", *vocabularies(corpus), "-o", rules
+    )
     test = work / "test-input.tsv"
     translate = run(
         "-m", "skosalign", "translate", "-q", rules, test, "--best-f1", "-o", work / "ours.tsv"
@@ -86,22 +64,13 @@ def show(cells: list[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared"
-    )
-    parser.add_argument("corpora", nargs="*", metavar="CORPUS", help="by default, all")
-    options = parser.parse_args()
-    folder = options.shared / "corpora"
-    if not folder.is_dir():
-        sys.exit(f"{folder} does not exist; name the folder with the corpora by --shared")
-
+    chosen = corpora(__doc__.splitlines()[0])
     show(COLUMNS)
     show(["---"] + ["---:"] * (len(COLUMNS) - 1))
     ratios = []
-    for corpus in [folder / name for name in options.corpora] or sorted(folder.glob("*/")):
+    for corpus in chosen:
         with tempfile.TemporaryDirectory() as work:
-            ratio, row = measure(corpus, options.shared / "tools", Path(work))
+            ratio, row = measure(corpus, corpus.parents[1] / "tools", Path(work))
         ratios.append(ratio)
         show(row)
     print(f"\nF1 over the peer's: {mean(ratios):.3f} on average, {min(ratios):.3f} at least")

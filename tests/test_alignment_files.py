@@ -99,6 +99,7 @@ def test_a_person_can_write_a_table_of_rules(read):
         (f"{S}a\t<\t\t1", 'the right "" must be'),
         (f"gnd:1\t<\t{T}x\t1", "declared prefixes, which gnd:1 is not"),
         (f"<{S}a>}}>\t<\t{T}x\t1", "declared prefixes"),
+        (f"{S}a\t<\t{T}x;{T}y\t1", "declared prefixes"),
         (f"{S}a\t\t{T}x\t1", "the relation"),
         (f"{S}a\t<\t{T}x\t85", "a number from 0 to 1"),
         (f"{S}a\t<\t{T}x\tnan", "a number from 0 to 1"),
@@ -114,6 +115,7 @@ def test_a_bad_rule_is_refused_with_its_line(read, row, message):
     [
         (lambda text: text[: text.index("\n", len(text) // 2) + 1], "truncated"),
         (lambda text: text.replace("format\t1", "format\t2"), "upgrade skosalign"),
+        (lambda text: text.replace("\tstrength", "\tnote"), "strength and vote are missing"),
         (lambda text: text.replace("# firing\tvote\n", ""), '"firing" is missing'),
         (lambda text: text.replace("right/assigned", "right/assigned 1/1"), '"curve" is damaged'),
     ],
@@ -138,3 +140,19 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path, rules_file):
     private.chmod(0o600)
     sa.convert(rules_file, private)
     assert private.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_row_can_be_switched_off(read, rules_file, alignment):
+    edited = read(rules_file.read_text(encoding="utf-8").replace("\nBees\t", "\n# Bees\t"))
+    kept = alignment.with_rules(r for r in alignment if r.left.words(alignment.labels) != "Bees")
+    assert edited == kept
+    assert edited.notices[0].count == len(alignment) - len(kept) > 0
+
+
+def test_rules_made_in_python_are_checked(alignment):
+    with pytest.raises(sa.SkosalignError, match="must be an IRI"):
+        sa.Expression.of("gas mechanics")
+    with pytest.raises(sa.SkosalignError, match="from 0 to 1"):
+        sa.Alignment.of([rule("a", "x", 85)])
+    with pytest.raises(sa.SkosalignError, match="meant to vote"):
+        sa.Alignment.of(alignment)

@@ -47,10 +47,16 @@ FAILURES = [
     ("learn header.tsv -o out.tsv", "Of 0 records read"),
     ("learn {records} --source {target} --target {source} -o out.tsv", "seem to be swapped"),
     ("learn {records} --source {target} -o out.tsv", "seem to be swapped"),
+    ("learn {records} --source {records} -o out.tsv", "this is a table"),
     ("learn {records} -o nowhere/out.tsv", "the folder nowhere does not exist"),
     ("learn {records} -o out.xlsx", "name an alignment .tsv"),
     ("learn out.tsv -o out.tsv", "is an input"),
     ("learn {records} --property subject -o out.tsv", "needs a full IRI"),
+    ("learn {records} --similarity cosine -o out.tsv", "choose jaccard or lsa"),
+    ("learn {records} --method vote --k 3 -o out.tsv", "--k belongs to --method wang"),
+    ("learn {records} --training rich -o out.tsv", "no record has the 8 concepts"),
+    ("compare {records} --k 0", "--k runs from 1 to 100"),
+    ("compare {records} --report nowhere/r.html", "does not exist"),
     ("translate {rules} swapped.tsv -o out.tsv", "seem to be swapped"),
     ("translate {records} {rules} -o out.tsv", "where an alignment is expected"),
     ("translate {rules} header.tsv -o out.tsv", "none has a source concept"),
@@ -64,7 +70,7 @@ FAILURES = [
     ("publish {rules} -o out.rdf --cutoff 1", "no rule is left to publish"),
     ("publish {rules} -o out.tsv", "give edoal the ending .rdf"),
     ("publish {rules} -o out.rdf --format marc", "choose edoal, level0 or sparql"),
-    ("convert {source} -o out.tsv", "one Alignment is expected"),
+    ("convert {source} -o out.tsv", "this RDF is no alignment"),
 ]
 
 

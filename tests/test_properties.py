@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import get_args
 
 import pytest
 from helpers import ROOT, R, S, T, assigned, write_records
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skosalign as sa
+from skosalign.core.alignment import Firing
 from skosalign.core.text import plain
 
 SOURCES, TARGETS = ["a", "b", "c", "d&e", "é#f", "g/h'"], ["x", "y", "z%20"]
@@ -50,11 +52,10 @@ def folder(tmp_path_factory):
 
 @st.composite
 def alignments(draw, working):
-    """With the settings of the working alignment, or published."""
-    table = sa.Alignment.of(draw(st.lists(rules, min_size=1, max_size=8))).table
+    """With the settings of the working alignment, and any firing."""
     named = replace(working, labels=draw(st.dictionaries(st.sampled_from(concepts), labels)))
-    voting = named.with_rules(table)
-    return voting if draw(st.booleans()) else replace(voting, firing="logic")
+    voting = named.with_rules(draw(st.lists(rules, min_size=1, max_size=8)))
+    return replace(voting, firing=draw(st.sampled_from(["vote"] * 3 + [*get_args(Firing)])))
 
 
 def by_definition(alignment, held):
@@ -63,13 +64,22 @@ def by_definition(alignment, held):
     def certain(right):
         return set.intersection(*(set(branch.needs) for branch in right.branches))
 
-    fired = [
-        r
-        for r in alignment
-        if r.relation in ("<", "=")
-        and certain(r.right)
-        and any(held >= set(needs) and not held & set(no) for needs, no in r.left.branches)
-    ]
+    def where(test):
+        return [
+            r
+            for r in alignment
+            if r.relation in ("<", "=")
+            and certain(r.right)
+            and any(test(held, set(needs)) and not held & set(no) for needs, no in r.left.branches)
+        ]
+
+    equal, contains, within = where(set.__eq__), where(set.issuperset), where(set.issubset)
+    fired = {
+        "equal": equal,
+        "within": within,
+        "all": contains + within,
+        "cascade": equal or contains or within,
+    }.get(alignment.firing, contains)
     weights = {r.left: max(other.weight for other in fired if other.left == r.left) for r in fired}
     for concept in {concept for r in fired for concept in certain(r.right)}:
         own = [r for r in fired if concept in certain(r.right)]
@@ -79,6 +89,7 @@ def by_definition(alignment, held):
         yield concept, voted if alignment.firing == "vote" else max(r.confidence for r in own)
 
 
+@settings(max_examples=150)
 @given(
     st.data(), st.lists(sources, min_size=1, max_size=6), st.sampled_from([0, 0.001, 0.3, 0.777, 1])
 )

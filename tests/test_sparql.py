@@ -78,3 +78,20 @@ def test_the_query_gives_what_translate_gives(tmp_path, alignment, ask, form):
     expected = assigned(sa.translate(rules, EXAMPLE / "records.tsv"))
     assert len(expected) > 50
     assert sorted((str(r), str(c), float(p)) for r, c, p in found) == sorted(expected)
+
+
+@pytest.mark.parametrize("ask", [ask_server, ask_rdflib])
+@pytest.mark.parametrize("firing", ["equal", "contains", "within", "all", "cascade"])
+def test_subjects_of_other_vocabularies_do_not_disturb_a_firing(tmp_path, ask, firing):
+    rules = sa.learn(EXAMPLE / "records.tsv", grouping="clustering", firing=firing).alignment
+    query, triples = sa.publish(rules, tmp_path / "rules.rq", cutoff=0).files
+    records = pending(tmp_path, rdflib.DCTERMS.subject)
+    lines = records.read_text().splitlines()
+    others = (
+        f'{line.rsplit(maxsplit=2)[0]} <http://third.example/c>, "a keyword" .' for line in lines
+    )
+    (tmp_path / "others.ttl").write_text("\n".join(others))
+    found = ask(tmp_path / "store", [records, tmp_path / "others.ttl", triples], query.read_text())
+    expected = assigned(sa.translate(rules, EXAMPLE / "records.tsv", cutoff=0))
+    assert len(expected) > 5
+    assert sorted((str(r), str(c), float(p)) for r, c, p in found) == sorted(expected)

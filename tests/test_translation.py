@@ -129,7 +129,10 @@ def test_graph_in_and_graph_out():
 
 
 def test_named_graphs_are_kept_or_the_output_is_refused(tmp_path):
-    (tmp_path / "in.nq").write_text(f"<{R}1> <{rdflib.DCTERMS.subject}> <{S}mercury> <{R}g> .\n")
+    (tmp_path / "in.nq").write_text(
+        f"<{R}1> <{rdflib.DCTERMS.subject}> <{S}mercury> <{R}g> .\n"
+        f"<{R}1> <{rdflib.DCTERMS.subject}> <http://third.example/c> <{R}other> .\n"
+    )
     sa.translate(LOGIC, tmp_path / "in.nq", tmp_path / "out.nq")
     assert (
         f"<{R}1> <{rdflib.DCTERMS.subject}> <{T}metal> <{R}g> ."
@@ -164,3 +167,40 @@ def test_scoring_the_training_records_is_flagged(alignment, caplog):
     assert "these very records" not in caplog.text
     sa.evaluate(alignment, EXAMPLE / "records.tsv")
     assert "these very records" in caplog.text
+
+
+def test_rules_for_concepts_that_have_gone_do_not_fire(tmp_path, alignment, caplog):
+    release = rdflib.Graph().parse(EXAMPLE / "target.ttl")
+    release.remove((rdflib.URIRef(HEADING + "gas-mechanics"), None, None))
+
+    def concepts(**options):
+        return {
+            c for _, c, _ in assigned(sa.translate(alignment, EXAMPLE / "records.tsv", **options))
+        }
+
+    assert concepts() - concepts(target=release) == {HEADING + "gas-mechanics"}
+    assert f"whose rules do not fire: 1 ({HEADING}gas-mechanics)" in caplog.text
+
+
+def test_an_earlier_translation_cannot_lose_its_marks(tmp_path, alignment):
+    sa.translate(alignment, EXAMPLE / "records.tsv", tmp_path / "once.tsv")
+    with pytest.raises(sa.InputError, match="earlier translation"):
+        sa.translate(alignment, tmp_path / "once.tsv", tmp_path / "twice.ttl")
+
+
+def test_the_alignment_remembers_how_to_tell_concepts_apart(tmp_path):
+    def graph(*records):
+        data = (
+            f"<{R}{n}> <{rdflib.DCTERMS.subject}> <{S}{c}> ."
+            for n, names in enumerate(records)
+            for c in names.split()
+        )
+        return rdflib.Graph().parse(data="\n".join(data), format="nt")
+
+    schemes = {"source_scheme": S + "old", "target_scheme": S + "new"}
+    sa.learn(graph(*["old1 new1"] * 9), tmp_path / "rules.tsv", **schemes)
+    result = sa.translate(tmp_path / "rules.tsv", graph("old1", "old1 new2", "old2"))
+    assert (list(result.annotations), result.untranslated) == (
+        [R + "0"],
+        {R + "2": "no rule matches"},
+    )

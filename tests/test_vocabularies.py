@@ -119,7 +119,6 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
         (XML.format("<skos:a>" * 300 + "</skos:a>" * 300), "nested more than 200"),
         ('{"http://v.example/p":' * 9000 + "1" + "}" * 9000, "nested more than 200"),
         ('{"@context": "https://v.example/context", "@id": "a"}', "never fetched"),
-        ("record\tsource\n", "this is a table"),
         (" \n", "the file is empty"),
     ],
     ids=lambda value: str(value)[:30],
@@ -127,3 +126,18 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 def test_a_bad_vocabulary_gets_a_message_that_names_it(read, content, message):
     with pytest.raises(sa.InputError, match=f"vocabulary.ttl.*{message}"):
         read(content)
+
+
+def test_what_cannot_be_a_triple_is_counted_and_the_rest_is_read(read):
+    vocabulary = read(
+        """{"@context": {"s": "http://www.w3.org/2004/02/skos/core#"}, "@id": "http://v.example/a",
+        "@type": "s:Concept", "modified": "2020", "s:exactMatch": {"@id": "http://x.example/#a#b"}}"""
+    )
+    assert list(vocabulary.concepts) == ["http://v.example/a"]
+    assert vocabulary.notices[0].examples == ("http://x.example/#a#b", "modified")
+
+
+def test_comments_and_single_quoted_entities_in_xml(read):
+    label = "a<!-- note -->&e;<![CDATA[<!--c-->]]>"
+    vocabulary = read("<!DOCTYPE r [<!ENTITY e 'b'>]>" + XML.format(CONCEPT.format(label)))
+    assert vocabulary.concepts["http://v.example/a"].label() == "ab<!--c-->"

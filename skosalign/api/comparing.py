@@ -37,7 +37,7 @@ def compare(
     for each in ks:
         Wang(k=each, sample=sample)  # which checks both
     files.check_outputs([report], [*reading.listed(records), source, target])
-    source, target = (None if v is None else reading.read_vocabulary(v) for v in (source, target))
+    source, target = reading.read_vocabularies(source, target)
     _, both = training_records(records, source, target, source_scheme, target_scheme, property)
     train, test = training.split(both, 3)
     if not (len(train) and len(test)):

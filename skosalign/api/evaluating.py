@@ -3,6 +3,7 @@
 import logging
 
 from skosalign.api import reading
+from skosalign.api.applying import prepare
 from skosalign.api.cutoffs import settle
 from skosalign.api.reading import AlignmentInput, RecordsInput, VocabularyInput
 from skosalign.core.curve import Aim
@@ -27,10 +28,9 @@ def evaluate(
 ) -> Scores:
     """Translate dually indexed records, and compare the result with their real targets."""
     aim = Aim(min_precision, best_f1, cutoff)
-    target = None if target is None else reading.read_vocabulary(target)
+    source, target = reading.read_vocabularies(source, target)
     documents = reading.load_all(records)
-    alignment = reading.read_alignment(alignment)
-    everything = reading.records_to_apply(
+    alignment, everything = prepare(
         alignment, documents, source, target, source_scheme, target_scheme, property
     )
     both = reading.dually_indexed(everything, documents)

@@ -1,5 +1,6 @@
 """The command `learn`."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ from skosalign.learning import LEARNERS, Learner
 from skosalign.learning.wang import Wang
 from skosalign.publishing.highlights import highlights
 from skosalign.translation.translation import Translation
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ def learn(
     )
     if output is not None:
         check_alignment_output(output, [*reading.listed(records), source, target])
-    source, target = (None if v is None else reading.read_vocabulary(v) for v in (source, target))
+    source, target = reading.read_vocabularies(source, target)
     everything, both = training_records(
         records, source, target, source_scheme, target_scheme, property
     )
@@ -95,8 +98,8 @@ def learn(
     alignment = replace(
         alignment,
         labels=_labels(target, targets, language) | _labels(source, sources, language),
-        source=_scheme(source, both.source),
-        target=_scheme(target, both.target),
+        source=_scheme(source, both.source)._replace(prefix=source_scheme),
+        target=_scheme(target, both.target)._replace(prefix=target_scheme),
         property=property_iri(property),
         training=both.digest(),
     )
@@ -145,6 +148,9 @@ def _without_deprecated(records: Records, target: Vocabulary | None) -> Records:
 def _labels(vocabulary: Vocabulary | None, iris: list[str], language: str) -> dict[str, str]:
     if vocabulary is None:
         return {}
+    if language and not any(tag.startswith(language.lower()) for tag in vocabulary.languages):
+        tags = ", ".join(sorted(filter(None, vocabulary.languages))) or "untagged"
+        log.warning('No label is in the language "%s"; others are used (%s)', language, tags)
     labels = {iri: vocabulary.concepts[iri].label(language.lower()) for iri in iris}
     return {iri: label for iri, label in labels.items() if label and label != iri}
 

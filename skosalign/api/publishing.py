@@ -111,7 +111,7 @@ def _sparql(
         c for c in working.target_concepts if namespace(c) in namespaces and c not in sources
     ]
     query = sparql.query(program.firing, base, working.property, cutoff.confidence, namespaces)
-    rules = working.with_rules(working.table[program.assigning["rule"].unique().sort()])
+    rules = working.with_table(working.table[program.assigning["rule"].unique().sort()])
     publication = Publication(rules, cutoff, len(working) - len(rules))
     return publication, {path: [query], beside: sparql.triples(program, base, targets)}
 

@@ -74,11 +74,15 @@ def read_records(
     return records_in(load_all(records), *scopes, property)
 
 
-def scope(vocabulary: "VocabularyInput | None", prefix: str, known: Iterable[str] = ()) -> Scope:
-    """What the user has said of a vocabulary, or else the concepts `known` to be in it."""
-    if vocabulary is not None:
-        return Scope(read_vocabulary(vocabulary).concepts, prefix, closed=True)
-    return Scope(prefix=prefix, closed=True) if prefix else Scope(frozenset(known))
+def read_vocabularies(*vocabularies: "VocabularyInput | None") -> list[Vocabulary | None]:
+    """Each of the vocabularies that is given."""
+    return [None if given is None else read_vocabulary(given) for given in vocabularies]
+
+
+def scope(vocabulary: "VocabularyInput | None", prefix: str) -> Scope:
+    """What the user has said of a vocabulary."""
+    concepts = () if vocabulary is None else read_vocabulary(vocabulary).concepts
+    return Scope(concepts, prefix, closed=bool(concepts or prefix))
 
 
 def listed(records: RecordsInput) -> list[Input]:
@@ -125,22 +129,3 @@ def dually_indexed(records: Records, documents: Sequence[Document]) -> Records:
             * bool(ours),
         )
     return both
-
-
-def records_to_apply(
-    alignment: Alignment,
-    documents: Sequence[Document],
-    source: "VocabularyInput | None",
-    target: "VocabularyInput | None",
-    source_scheme: str,
-    target_scheme: str,
-    property: str | None,
-) -> Records:
-    """Records to run the alignment on, which tells their concepts apart unless the user does."""
-    if not len(alignment):
-        raise SkosalignError("the alignment has no rule about subjects")
-    scopes = (
-        scope(source, source_scheme, alignment.source_concepts),
-        scope(target, target_scheme, alignment.target_concepts),
-    )
-    return records_in(documents, *scopes, property or alignment.property)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from skosalign.api import reading
+from skosalign.api.applying import prepare
 from skosalign.api.cutoffs import settle
 from skosalign.api.reading import AlignmentInput, VocabularyInput
 from skosalign.core.curve import Aim
 from skosalign.core.problems import InputError, Notice, SkosalignError, check_choice
+from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.formats import files, rdf, records_rdf, records_table, reports, tables
 from skosalign.formats.documents import Document, Input, load
@@ -55,15 +57,17 @@ def translate(
         raise SkosalignError(f"{output}: name it .tsv, .csv, or {', '.join(rdf.SYNTAXES)} for RDF")
 
     document = load(records)
-    alignment = reading.read_alignment(alignment)
-    property = property_iri(property or alignment.property)
-    read = reading.records_to_apply(
+    source, target = reading.read_vocabularies(source, target)
+    alignment, read = prepare(
         alignment, [document], source, target, source_scheme, target_scheme, property
     )
+    property = property_iri(property or alignment.property)
     if read.source.is_empty():
         problem = f"of {counted(len(read), 'record')} read, none has a source concept"
         swapped = ", but some have target concepts: are the two swapped?" * read.indexed.any()
         raise InputError(document.name, problem + swapped)
+    if output is not None:
+        _check_change_of_format(document, read, output)
     unknown = set(read.source["concept"].unique()) - set(alignment.source_concepts)
     reading.report(Notice.of("Source concepts that no rule mentions", sorted(unknown)))
 
@@ -88,7 +92,24 @@ def annotations_graph(translation: Translation, property: str | None = None) -> 
 
     property = property_iri(property or translation.alignment.property)
     return graphs.build(
-        records_rdf.additions(translation.named(translation.assigned), property, None)
+        records_rdf.additions(translation.named(translation.assigned), property, {})
+    )
+
+
+def _check_change_of_format(document: Document, records: Records, output: File) -> None:
+    from_table = isinstance(document, tables.Table)
+    if from_table == (files.suffix(output) in tables.SUFFIXES):
+        return
+    if records.machine_made.any():
+        raise InputError(
+            document.name,
+            "it holds an earlier translation, which in another format would pass for people's "
+            "work. Translate the original records, or keep the format",
+        )
+    log.warning(
+        "%s gets only the ids and the source and target concepts, not other %s",
+        output,
+        "columns" if from_table else "triples",
     )
 
 
@@ -101,9 +122,10 @@ def _records_text(
         separator = tables.separator_for(output, table.separator)
         return records_table.write(table, assigned, result.named(result.suggested), separator)
     if isinstance(read, rdf.Rdf):
-        added = records_rdf.additions(assigned, property, read)
+        graphs = records_rdf.graphs_of(read, property, set(result.records.source["concept"]))
+        added = records_rdf.additions(assigned, property, graphs)
         return rdf.serialize(chain(read.statements, added), read.prefixes, output)
-    added = records_rdf.additions(assigned, property, None)
+    added = records_rdf.additions(assigned, property, {})
     return rdf.serialize(chain(records_rdf.statements(result.records, property), added), {}, output)
 
 

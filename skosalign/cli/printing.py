@@ -59,7 +59,7 @@ def learning(result: skosalign.Learning, output: Path) -> None:
                 figures = f"{q.precision:10.1%}{q.recall:8.1%}{q.f1:7.3f}{cutoff.confidence:9.2f}"
                 print(f"  {name:24}{figures}")
             else:
-                print(f"  {name:24} cannot be had from these records")
+                print(f"  {name:24} {'too few records to tell' if cutoff else 'cannot be had'}")
     if result.highlights:
         print("\nSome rules, with their confidence and the records that bear them out:")
     for rule in result.highlights:

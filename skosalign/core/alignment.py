@@ -64,7 +64,12 @@ class Alignment:
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> Self:
         """An alignment that applies the rules by plain logic."""
-        return cls(tidy(tabulate(rules)))
+        table = tidy(tabulate(rules))
+        if table["strength"].count():
+            raise SkosalignError(
+                "these rules are meant to vote; use their alignment's with_rules()"
+            )
+        return cls(table)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -92,8 +97,12 @@ class Alignment:
     def target_concepts(self) -> list[str]:
         return concepts_in(self.table["right"])
 
-    def with_rules(self, table: pl.DataFrame) -> Self:
-        """This alignment with other rules, and with only the labels that those need."""
+    def with_rules(self, rules: Iterable[Rule]) -> Self:
+        """This alignment with other rules, which are applied in the same way."""
+        return self.with_table(tidy(tabulate(rules)))
+
+    def with_table(self, table: pl.DataFrame) -> Self:
+        """This alignment with other rows, and with only the labels that those need."""
         used = concepts_in(table["left"]) + concepts_in(table["right"])
         labels = {concept: self.labels[concept] for concept in used if concept in self.labels}
         return replace(self, table=table, labels=labels)
@@ -115,6 +124,8 @@ def tabulate(rules: Iterable[Rule]) -> pl.DataFrame:
     for rule in rules:
         if not rule.applicable:
             raise SkosalignError(f"NOT needs another concept beside it, on the left: {rule.left}")
+        if not 0 <= rule.confidence <= 1:
+            raise SkosalignError(f"a confidence runs from 0 to 1; {rule.confidence} is outside")
         numbers = [getattr(rule, name) for name in NUMBERS]
         rows.append((str(rule.left), rule.relation, str(rule.right), rule.confidence, *numbers))
     return pl.DataFrame(rows, schema=COLUMNS, orient="row")

@@ -91,7 +91,8 @@ class Curve:
         # Of equally good cut-offs, `max` takes the first: the one farthest from the extremes.
         choices = sorted(zip(CUTOFFS, self.points, strict=True), key=lambda c: abs(c[0] - 0.5))
         if aim.best_f1:
-            return Cutoff(*max(choices, key=lambda choice: choice[1].f1))
+            cutoff, quality = max(choices, key=lambda choice: choice[1].f1)
+            return Cutoff(cutoff, quality if quality.right else None)
         # One imagined error keeps a few lucky cases from passing for precision.
         precise = [
             (cutoff, quality)

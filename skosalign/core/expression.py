@@ -5,6 +5,7 @@ others. Its text has no brackets: `a AND NOT b OR c`. An IRI holds no space, so 
 unambiguous, and whole columns of it are handled at once by the functions below.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -12,8 +13,10 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from skosalign.core.problems import SkosalignError
+from skosalign.core.text import excerpt
 
 MAX_BRANCHES = 10_000
+_IRI = re.compile(r'[A-Za-z][\w+.-]*:[^\s<>"{}|^`\\]*')
 KEYWORDS = ("AND", "OR", "NOT")
 
 
@@ -33,6 +36,8 @@ class Expression:
     @classmethod
     def of(cls, concept: str) -> Self:
         """Holds for the records that have the concept."""
+        if not _IRI.fullmatch(concept):
+            raise SkosalignError(f'a concept must be an IRI, and "{excerpt(concept)}" is none')
         return cls((Branch((concept,)),))
 
     @classmethod

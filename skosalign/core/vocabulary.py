@@ -34,10 +34,11 @@ class Concept(NamedTuple):
 
 
 class Scheme(NamedTuple):
-    """Names a vocabulary."""
+    """Names a vocabulary. `prefix` is how its IRIs begin, if the user has said so."""
 
     iri: str = ""
     title: str = ""
+    prefix: str = ""
 
 
 @dataclass(frozen=True)

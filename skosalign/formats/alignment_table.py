@@ -73,11 +73,12 @@ def read(table: Table) -> Alignment:
     lines = (_SETTING.fullmatch("\t".join(row).strip()) for row in table.above)
     found = {line[1].lower(): tables.from_text(pl.Series([line[2]]))[0] for line in lines if line}
     settings.check_version(found, table.name)
-    is_end = table.rows["0"].str.strip_chars().str.to_lowercase() == END
+    first = table.rows["0"].str.strip_chars()
+    is_comment, is_end = first.str.starts_with("#"), first.str.to_lowercase() == END
     if settings.VERSION_KEY in found and not is_end.any():
         raise InputError(table.name, f'the file is truncated: its last row, "{END}", is missing')
 
-    rows = pl.DataFrame([table.rows["line"], *map(table.column, _HEADER)]).filter(~is_end)
+    rows = pl.DataFrame([table.rows["line"], *map(table.column, _HEADER)]).filter(~is_comment)
     rows = rows.with_columns(tables.from_text(rows["relation"]))
     rules = rule_rows.read(rows, settings.prefixes(found), table.name)
     labels = {
@@ -88,6 +89,9 @@ def read(table: Table) -> Alignment:
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
     notices = Notice.of("Columns that are no part of an alignment, skipped", foreign)
+    notices += Notice.of(
+        "Rows that begin with #, skipped", first.filter(is_comment & ~is_end).to_list()
+    )
     notices += () if is_end.any() else table.notices
     return replace(alignment, notices=notices + alignment.notices)
 

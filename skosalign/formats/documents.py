@@ -30,7 +30,8 @@ def load(given: Input) -> Document:
     text = _text(given)
     if not text or text.isspace():
         raise InputError(name, "the file is empty")
-    if tables.find_header(text) is None and (syntax := rdf.syntax_of(text, name)):
+    may_be_rdf = files.suffix(name) in rdf.SYNTAXES or tables.find_header(text) is None
+    if may_be_rdf and (syntax := rdf.syntax_of(text, name)):
         return rdf.parse(text, syntax, name)
     return tables.read(text, name)
 

@@ -43,8 +43,10 @@ def _alignments(rdf: Rdf) -> set[str]:
 
 def read(rdf: Rdf) -> Alignment:
     """The cells, and whatever skosalign has stored beside them."""
-    if len(heads := _alignments(rdf)) != 1:
-        raise InputError(rdf.name, f"one Alignment is expected, and this RDF has {len(heads)}")
+    if not (heads := _alignments(rdf)):
+        raise InputError(rdf.name, "this RDF is no alignment; `skosalign inspect` says what it is")
+    if len(heads) > 1:
+        raise InputError(rdf.name, f"it holds {len(heads)} alignments, where one is expected")
     graph = _Graph(rdf)
     head = heads.pop()
     own = {
@@ -106,12 +108,13 @@ class _Graph:
         self._values: dict[str, dict[str, Term]] = defaultdict(dict)
         for predicate, pairs in rdf.by_predicate.items():
             self._values[_KNOWN.sub("", predicate, count=1)].update(pairs)
+        self._mapped = [cell for ns in (ALIGN, ALIGN[:-1]) for _, cell in rdf.links(ns + "map")]
         self._read: dict[str, Expression] = {}
 
     def cells(self) -> list[str]:
-        """Whatever is typed as a cell, or has an entity."""
+        """Whatever is typed as a cell, or stands in the place of one."""
         typed = [n for n, kind in self._values["type"].items() if _local(kind) == "Cell"]
-        return list(dict.fromkeys([*typed, *self._values["entity1"]]))
+        return list(dict.fromkeys([*typed, *self._mapped]))
 
     def vocabularies(self, head: str) -> dict[str, str]:
         """The settings `source` and `target`, as far as the header names them."""

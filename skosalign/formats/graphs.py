@@ -11,9 +11,11 @@ from skosalign.formats.rdf import Iris, Literal, Rdf, Statement, Term
 NAME = "the graph"
 
 
-def read(graph: rdflib.Graph) -> Rdf:
+def read(graph: object) -> Rdf:
     """All statements, from every named graph too, in a fixed order."""
-    iris = Iris(NAME)
+    if not isinstance(graph, rdflib.Graph):
+        raise TypeError(f"a path or an rdflib.Graph is expected, not a {type(graph).__name__}")
+    iris = Iris()
 
     def node(term: object) -> str:
         if term is None or term == DATASET_DEFAULT_GRAPH_ID:
@@ -33,7 +35,7 @@ def read(graph: rdflib.Graph) -> Rdf:
         quads = ((s, p, o, None) for s, p, o in graph)
     statements = [(node(s), node(p), value(o), node(g)) for s, p, o, g in quads]
     statements.sort(key=lambda statement: (*statement[:2], str(statement[2]), statement[3]))
-    return Rdf(NAME, statements, {}, iris.notices())
+    return iris.checked(NAME, statements, {})
 
 
 def build(statements: Iterable[Statement]) -> rdflib.Graph:

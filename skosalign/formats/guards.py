@@ -2,6 +2,7 @@
 
 import re
 from xml.parsers import expat
+from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from skosalign.core.problems import InputError
 MAX_DEPTH = 200
 MAX_ENTITY = 2_000
 _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
+_COMMENT_OR_CDATA = re.compile(r"<!(?:--.*?-->|\[CDATA\[(.*?)\]\]>)", re.DOTALL)
+_SINGLE_QUOTED = re.compile(r"""(<!ENTITY\s+\S+\s+)'([^'"]*)'""")
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
@@ -49,7 +52,13 @@ def checked_xml(text: str, name: str) -> str:
     except expat.ExpatError as error:
         problem = "the file is truncated" if _at_end(error) else expat.ErrorString(error.code)
         raise InputError(name, f"this is not well-formed XML: {problem}", error.lineno) from error
-    return text
+    # The RDF parser also stumbles over comments, CDATA and single quotes, which are sound XML.
+    text = _COMMENT_OR_CDATA.sub(_plain_text, text)
+    return _SINGLE_QUOTED.sub(r'\1"\2"', text) if sizes else text
+
+
+def _plain_text(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n") if found[1] is None else escape(found[1])
 
 
 def _at_end(error: expat.ExpatError) -> bool:

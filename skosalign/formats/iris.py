@@ -64,7 +64,7 @@ def choose_prefixes(iris: Iterable[str]) -> dict[str, str]:
     prefixes: dict[str, str] = {}
     for base in sorted(uses, key=lambda base: (-uses[base], base))[:_MAX_PREFIXES]:
         name = re.findall(r"[a-z][a-z0-9]*", base.lower())[-1]
-        prefixes[f"{name}_{len(prefixes)}" if name in prefixes else name] = base
+        prefixes[f"{name}_{len(prefixes)}" if name in (*prefixes, "urn") else name] = base
     return prefixes
 
 
@@ -72,19 +72,23 @@ def short_names(iris: Iterable[str], prefixes: Mapping[str, str]) -> dict[str, s
     """Each IRI as "prefix:rest", or else as "<IRI>"."""
     names = {base: name for name, base in prefixes.items()}
     return {
-        iri: f"{names[base]}:{iri[len(base) :]}" if base in names else f"<{iri}>"
+        iri: f"{names[base]}:{iri[len(base) :]}"
+        if base in names and not re.search("[,;]", iri)
+        else f"<{iri}>"
         for iri in iris
         for base in [namespace(iri)]
     }
 
 
 def full_name(name: str, prefixes: Mapping[str, str]) -> str | None:
-    """The inverse of `short_names`, which also takes a bare web address; None for anything else."""
+    """The inverse of `short_names`, which also takes a bare URL or URN; None for anything else."""
     prefix, colon, rest = name.partition(":")
     if name.startswith("<") and name.endswith(">"):
         name = name[1:-1]
+    elif any(after in ("http", "https", *prefixes) for after in re.findall(r"[,;](\w+):", rest)):
+        return None  # two concepts, with no AND or OR between them
     elif colon and prefix in prefixes and not rest.startswith("//"):
         name = prefixes[prefix] + rest
-    elif not rest.startswith("//"):
+    elif prefix != "urn" and not rest.startswith("//"):
         return None
     return name if is_iri(name) else None

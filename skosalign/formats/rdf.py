@@ -79,18 +79,25 @@ class Rdf:
 class Iris(dict[str, str]):
     """Maps each IRI of a document to itself, mended where need be."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    _BROKEN = "?"
 
     def __missing__(self, text: str) -> str:
-        if (iri := mended(text)) is None:
-            raise InputError(self._name, f'"{excerpt(text)}" is not an IRI')
-        self[text] = iri
-        return iri
+        self[text] = mended(text) or self._BROKEN
+        return self[text]
 
-    def notices(self) -> tuple[Notice, ...]:
-        changed = sorted(iri for text, iri in self.items() if text != iri)
-        return Notice.of("IRIs with forbidden characters, read percent-encoded", changed)
+    def checked(self, name: str, statements: list[Statement], prefixes: Mapping[str, str]) -> Rdf:
+        """The document without the statements whose IRIs are beyond mending."""
+        broken = sorted(text for text, iri in self.items() if iri == self._BROKEN)
+        changed = sorted(iri for text, iri in self.items() if iri not in (text, self._BROKEN))
+        relative = sorted(iri for iri in self.values() if iri.startswith("file:///"))
+        if broken:
+            statements = [statement for statement in statements if self._BROKEN not in statement]
+        notices = (
+            *Notice.of("Invalid IRIs or undefined JSON-LD keys, whose triples are skipped", broken),
+            *Notice.of("IRIs with forbidden characters, read percent-encoded", changed),
+            *Notice.of("Relative IRIs, read as local ones", relative),
+        )
+        return Rdf(name, statements, prefixes, notices)
 
 
 def syntax_of(text: str, name: str) -> ox.RdfFormat | None:
@@ -99,10 +106,10 @@ def syntax_of(text: str, name: str) -> ox.RdfFormat | None:
         return ox.RdfFormat.RDF_XML
     if _JSON.match(text):
         return ox.RdfFormat.JSON_LD
-    if files.suffix(name) == ".nq" or _QUAD.search(text):
+    if '"""' not in text and _QUAD.search(text):
         return ox.RdfFormat.N_QUADS
     # TriG includes Turtle and N-Triples.
-    return ox.RdfFormat.TRIG if _TURTLE.match(text) or files.suffix(name) in SYNTAXES else None
+    return ox.RdfFormat.TRIG if _TURTLE.match(text) else SYNTAXES.get(files.suffix(name))
 
 
 def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
@@ -111,7 +118,7 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
         text = guards.checked_xml(text, name)
     elif syntax == ox.RdfFormat.JSON_LD:
         guards.check_json(text, name)
-    iris = Iris(name)
+    iris = Iris()
     blanks: defaultdict[str, str] = defaultdict(lambda: f"_:b{len(blanks)}")
 
     def node(term: object) -> str:
@@ -125,7 +132,7 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
 
     def value(term: object) -> Term:
         if type(term) is ox.Literal:
-            return Literal(term.value, term.language or "", iris[term.datatype.value])
+            return Literal(term.value, term.language or "", term.datatype.value)
         return node(term)
 
     # The base leaves the folder out: a result must not depend on it, nor give it away.
@@ -136,10 +143,8 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
     except SyntaxError as error:
         line = error.lineno or _failing_line(text, syntax, base)
         raise InputError(name, _explain(error, syntax), line) from error
-    relative = sorted(iri for iri in iris.values() if iri.startswith("file:///"))
-    notices = iris.notices() + Notice.of("Relative IRIs, read as local ones", relative)
     prefixes = {prefix: iri for prefix, iri in parser.prefixes.items() if is_iri(iri)}
-    return Rdf(name, statements, prefixes, notices)
+    return iris.checked(name, statements, prefixes)
 
 
 def _explain(error: SyntaxError, syntax: ox.RdfFormat) -> str:
@@ -189,6 +194,10 @@ def serialize(
 
 
 def _literal(literal: Literal) -> ox.Literal:
-    if literal.language:
-        return ox.Literal(literal.value, language=literal.language)
-    return ox.Literal(literal.value, datatype=ox.NamedNode(literal.datatype))
+    try:
+        if literal.language:
+            return ox.Literal(literal.value, language=literal.language)
+        return ox.Literal(literal.value, datatype=ox.NamedNode(literal.datatype))
+    except ValueError as error:
+        tag = excerpt(literal.language or literal.datatype)
+        raise ValueError(f'"{excerpt(literal.value, 40)}" has the invalid tag {tag}') from error

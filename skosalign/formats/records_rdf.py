@@ -1,7 +1,7 @@
 """Records as RDF: whatever has the subject property."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 
 import polars as pl
 
@@ -55,12 +55,15 @@ def statements(records: Records, property: str) -> Iterator[Statement]:
         yield _node(ids[record]), property, concept, ""
 
 
-def additions(assigned: pl.DataFrame, property: str, original: Rdf | None) -> Iterator[Statement]:
-    """Each assigned concept, and a description of that statement which gives its confidence.
+def graphs_of(rdf: Rdf, property: str, concepts: Container[object]) -> dict[str, str]:
+    """The graph in which each record has one of the concepts."""
+    return {s: g for s, p, o, g in rdf.statements if p == property and o in concepts}
 
-    They go into the graph in which the record has its other subjects.
-    """
-    graphs = {s: g for s, p, _, g in (original.statements if original else ()) if p == property}
+
+def additions(
+    assigned: pl.DataFrame, property: str, graphs: Mapping[str, str]
+) -> Iterator[Statement]:
+    """Each assigned concept, and a description of that statement which gives its confidence."""
     for record, concept, confidence in assigned["record", "concept", "confidence"].iter_rows():
         graph = graphs.get(record, "")
         note = "_:a" + hashlib.sha256(f"{record} {concept}".encode()).hexdigest()[:24]

@@ -47,7 +47,7 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
             if iri := word if word in KEYWORDS else full_name(word, prefixes):
                 iris[word] = iri
             else:
-                demand = f"made of IRIs and declared prefixes, which {excerpt(word)} is not"
+                demand = f"made of <IRIs> and declared prefixes, which {excerpt(word)} is not"
                 check(~rows[column].str.extract_all(r"\S+").list.contains(word), column, demand)
         return renamed(spaced, iris)
 
@@ -65,7 +65,8 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     confidence = stated.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     check(confidence.is_between(0, 1), "confidence", "a number from 0 to 1")
     check(rows["relation"] != "", "relation", "given, as < or =")
-    relation = rows["relation"].replace({text: plain(text) for text in rows["relation"].unique()})
+    spellings = {text: plain(text) for text in rows["relation"].unique()} | {"→": "<", "->": "<"}
+    relation = rows["relation"].replace(spellings)
     return pl.DataFrame([side("left"), relation, side("right"), confidence, *map(whole, NUMBERS)])
 
 
@@ -79,4 +80,4 @@ def assemble(table: pl.DataFrame, labels: Mapping[str, str]) -> Alignment:
     if len(unknown):
         examples = tuple(map(excerpt, unknown.unique().sort().head(3)))
         notices.append(Notice("Rules with a relation that never fires", len(unknown), examples))
-    return Alignment(rules, labels, notices=tuple(notices)).with_rules(rules)
+    return Alignment(rules, labels, notices=tuple(notices)).with_table(rules)

@@ -21,8 +21,10 @@ def write(alignment: Alignment, prefixes: Mapping[str, str]) -> dict[str, str]:
         VERSION_KEY: VERSION,
         "source": alignment.source.iri,
         "source-title": alignment.source.title,
+        "source-scheme": alignment.source.prefix,
         "target": alignment.target.iri,
         "target-title": alignment.target.title,
+        "target-scheme": alignment.target.prefix,
         "property": alignment.property,
         "method": alignment.method,
         "firing": alignment.firing,
@@ -56,12 +58,14 @@ def apply(settings: Mapping[str, str], alignment: Alignment, name: str) -> Align
         for key in ("firing", "curve", "curve-alone"):
             if key not in settings:
                 raise InputError(name, f'its rules vote, but the setting "{key}" is missing')
+        if len(alignment) and not alignment.table["strength"].count():
+            raise InputError(name, "its rules vote, but weight, strength and vote are missing")
     for key in ("source", "target", "property"):
         if key in settings and not is_iri(settings[key]):
             raise InputError(name, f'the setting "{key}" must be an IRI')
 
     def scheme(side: str) -> Scheme:
-        return Scheme(settings.get(side, ""), plain(settings.get(f"{side}-title", "")))
+        return Scheme(*(plain(settings.get(side + key, "")) for key in ("", "-title", "-scheme")))
 
     return replace(
         alignment,

@@ -33,7 +33,7 @@ class Scope:
     """What is known of the concepts of one vocabulary.
 
     It is `closed` if the user has defined it, by a file or a prefix. Otherwise `concepts` are
-    only those that some rules mention, and others in their namespaces are taken to belong too.
+    only those that some rules mention, and others that look like them are taken to belong too.
     """
 
     concepts: Collection[str] = ()
@@ -45,27 +45,39 @@ class Scope:
 
     @cached_property
     def _namespaces(self) -> set[str]:
-        return set() if self.closed else set(map(namespace, self.concepts))
+        return set(map(namespace, self.concepts))
 
     def claim(self, concept: str) -> float:
-        """How surely the concept belongs here; 0 if it does not."""
-        if not concept.startswith(self.prefix):
-            return 0
-        if concept in self.concepts:
+        """How surely the concept belongs here; 0 if it does not even look like it."""
+        if concept in self.concepts and (concept.startswith(self.prefix) or not self.closed):
             return float("inf")
-        if self.closed and self.concepts:
-            return 0
-        return len(self.prefix) or 0.5 * (namespace(concept) in self._namespaces)
+        if self.prefix:
+            return len(self.prefix) * concept.startswith(self.prefix)
+        return 0.5 * (namespace(concept) in self._namespaces)
+
+    def lacks(self, claim: pl.Expr) -> pl.Expr:
+        """Whether the user's definition rules out a concept with that claim."""
+        return (claim.is_finite() if self.concepts else claim == 0) & self.closed
 
 
 def resolve(files: Sequence[Subjects], source: Scope, target: Scope) -> Records:
     """One set of records from all files. Statements about the same id are put together."""
     notices = [notice for file in files for notice in file.notices]
-    sorted_out = []
-    for file in files:
-        table, skipped = _sort_out(file, source, target)
-        sorted_out.append(table)
-        notices += skipped
+    table = pl.concat(_sided(file, source, target) for file in files)
+    with_target = table.filter(side="target")["id"]
+    known, unsided = pl.col("source") + pl.col("target") > 0, pl.col("side").is_null()
+    reasons = {
+        "Concepts of neither vocabulary, skipped": unsided & ~known,
+        "Concepts that could be of either vocabulary, skipped (give --source, --target)": unsided,
+        **{
+            f"Concepts not in the {side} vocabulary, skipped": (pl.col("side") == side)
+            & scope.lacks(pl.col(side))
+            for side, scope in zip(SIDES, (source, target), strict=True)
+        },
+    }
+    for what, applies in reasons.items():
+        notices += Notice.of(what, table.filter(applies)["concept"].unique().sort().to_list())
+        table = table.filter(~applies)
 
     stated = pl.concat(file.records for file in files)
     records = stated.group_by("id", maintain_order=True).agg(pl.all().any())
@@ -74,19 +86,19 @@ def resolve(files: Sequence[Subjects], source: Scope, target: Scope) -> Records:
         "Record ids that occur more than once, each read as one record", repeated.to_list()
     )
 
-    table = pl.concat(sorted_out).join(records.with_row_index("record"), on="id")
+    table = table.join(records.with_row_index("record"), on="id")
     of_source, of_target = (
         table.filter(side=side).select("record", "concept").unique().sort("record", "concept")
         for side in SIDES
     )
-    indexed = records["indexed"] | records["id"].is_in(table.filter(side="target")["id"].implode())
+    indexed = records["indexed"] | records["id"].is_in(with_target.implode())
     return Records(
         records["id"], of_source, of_target, indexed, records["machine_made"], tuple(notices)
     )
 
 
-def _sort_out(file: Subjects, source: Scope, target: Scope) -> tuple[pl.DataFrame, list[Notice]]:
-    """The annotations that can be used, each with its side, and notices of the others."""
+def _sided(file: Subjects, source: Scope, target: Scope) -> pl.DataFrame:
+    """The annotations with their `side`, where it can be told, and each side's claim on them."""
     concepts = file.table["concept"].unique().sort()
     claims = concepts.to_frame().with_columns(
         pl.Series(side, [scope.claim(concept) for concept in concepts], pl.Float64)
@@ -108,31 +120,16 @@ def _sort_out(file: Subjects, source: Scope, target: Scope) -> tuple[pl.DataFram
                 "and --target (SKOS files), or --source-scheme and --target-scheme (how the IRIs "
                 f"begin). The subjects are in {describe_namespaces(table['concept'])}",
             )
-        table = table.with_columns(side="owner")
-        known = pl.col("source") + pl.col("target") > 0
-        reasons = {
-            "Concepts of neither vocabulary, skipped": ~known,
-            "Concepts that could be of either vocabulary, skipped": known
-            & pl.col("side").is_null(),
-        }
-    else:
-        _check_direction(file.name, table)
-        reasons = {
-            f"Concepts not in the {side} vocabulary, skipped": (pl.col("side") == side)
-            & (pl.col(side) == 0)
-            for side, scope in zip(SIDES, (source, target), strict=True)
-            if scope.closed
-        }
-    notices: list[Notice] = []
-    for what, applies in reasons.items():
-        notices += Notice.of(what, table.filter(applies)["concept"].unique().sort().to_list())
-        table = table.filter(~applies)
-    return table.select("id", "side", "concept"), notices
+        return table.with_columns(side="owner")
+    _check_direction(file.name, table)
+    return table
 
 
 def _check_direction(name: str, table: pl.DataFrame) -> None:
     straight = table.filter(pl.col("side") == pl.col("owner"))
-    crossed = table.filter(pl.col("side") != pl.col("owner"))
+    # A shared namespace is no sign of a swap, where only one vocabulary is known.
+    sure = pl.max_horizontal(SIDES) >= 1
+    crossed = table.filter(pl.col("side") != pl.col("owner"), sure)
     if len(crossed) > len(straight):
         example = crossed.sort("side", "concept").row(0, named=True)
         raise InputError(

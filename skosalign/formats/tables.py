@@ -18,8 +18,9 @@ SUFFIXES = (".tsv", ".csv", ".tab", ".txt")
 MAX_LINES_ABOVE = 200
 MAX_ROW_LINES = 1_000
 MAX_COLUMNS = 1_000
-#: Text that a spreadsheet would run as a formula, or would strip of its apostrophe.
-_FORMULA = r"^(?:[=+\-@].|')"
+#: Text that a spreadsheet would run as a formula, or strip of its apostrophe, or that would
+#: make a comment of its row.
+_FORMULA = r"^(?:[=+\-@].|['#])"
 _BOUNDARY = "\x00"
 _BATCH = 50_000
 
@@ -175,4 +176,4 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def from_text(cells: pl.Series) -> pl.Series:
     """The inverse of `as_text`."""
-    return cells.str.replace(r"^'([=+\-@'])", "$1")
+    return cells.str.replace(r"^'([=+\-@'#])", "$1")

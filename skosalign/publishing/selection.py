@@ -33,10 +33,10 @@ def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
     ).with_columns(
         pl.lit(None, pl.Int64).alias(name) for name in ("weight", "strength", "vote", *counts)
     )
-    return replace(alignment.with_rules(rules), firing="logic", curve=None, curve_alone=None)
+    return replace(alignment.with_table(rules), firing="logic", curve=None, curve_alone=None)
 
 
 def one_to_one(alignment: Alignment) -> Alignment:
     """The rules with a single concept on each side."""
     compound = pl.col("left").str.contains(" ") | pl.col("right").str.contains(" ")
-    return alignment.with_rules(alignment.table.filter(~compound))
+    return alignment.with_table(alignment.table.filter(~compound))

@@ -25,6 +25,7 @@ MIN_SUGGESTED = 0.1
 
 NO_SOURCE = "no source concept"
 NO_RULE = "no rule matches"
+OFFERED = "the rules leave it to a person"
 UNSURE = "not sure enough"
 
 
@@ -94,12 +95,12 @@ class Translation:
         """The reason why each of the other pending records got no concept, by record id."""
         missed = self.pending & ~self.records.having(self.assigned)
         annotations = self.records.source.filter(missed.gather(self.records.source["record"]))
-        matched = {r for part in matches(self.program, annotations) for r in part["record"]}
-        annotated = set(annotations["record"])
-        return {
-            name: UNSURE if record in matched else NO_RULE if record in annotated else NO_SOURCE
-            for record, name in zip(missed.arg_true(), self.records.ids.filter(missed), strict=True)
-        }
+        reasons = dict.fromkeys(missed.arg_true(), NO_SOURCE)
+        reasons |= dict.fromkeys(annotations["record"], NO_RULE)
+        for matched in matches(self.program, annotations):
+            for reason, rules in ((OFFERED, self.program.offering), (UNSURE, self.program.weights)):
+                reasons |= dict.fromkeys(matched.join(rules, "left", "semi")["record"], reason)
+        return dict(zip(self.records.ids.filter(missed), reasons.values(), strict=True))
 
     @cached_property
     def firings(self) -> pl.DataFrame:
