@@ -1,5 +1,6 @@
 import math
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 import rdflib
@@ -7,6 +8,7 @@ from helpers import EXAMPLE, HEADING, KEYWORD, R, S, T, assigned, rows, rule, wr
 from test_records import as_graph
 
 import skosalign as sa
+from skosalign.translation import matching
 
 LOGIC = sa.Alignment.of(
     [
@@ -204,3 +206,12 @@ def test_the_alignment_remembers_how_to_tell_concepts_apart(tmp_path):
         [R + "0"],
         {R + "2": "no rule matches"},
     )
+
+
+@pytest.mark.parametrize("firing", ["vote", "cascade"])
+def test_records_are_matched_in_batches_that_change_nothing(alignment, monkeypatch, firing):
+    alignment = replace(alignment, firing=firing)
+    whole = sa.translate(alignment, EXAMPLE / "records.tsv")
+    monkeypatch.setattr(matching, "_BATCH", 200)
+    assert len(list(matching.matches(whole.program, whole.records.source))) > 5
+    assert sa.translate(alignment, EXAMPLE / "records.tsv").annotations == whole.annotations

@@ -133,15 +133,16 @@ def tabulate(rules: Iterable[Rule]) -> pl.DataFrame:
 
 def tidy(table: pl.DataFrame) -> pl.DataFrame:
     """The one form of a rule table: canonical sides, each rule once, and a fixed order."""
+    return ordered(table.with_columns(canonical(table["left"]), canonical(table["right"])))
+
+
+def ordered(table: pl.DataFrame) -> pl.DataFrame:
+    """Like `tidy`, for sides that are canonical already."""
     return (
-        table.with_columns(
-            canonical(table["left"]),
-            canonical(table["right"]),
-            # Six places undo the 32-bit floats that some tools write.
-            pl.col("confidence").round(6),
-        )
-        .select(COLUMNS.names())
+        table.select(COLUMNS.names())
         .cast(COLUMNS)
+        # Six places undo the 32-bit floats that some tools write.
+        .with_columns(pl.col("confidence").round(6))
         .sort("left", -pl.col("confidence"), "right", "relation", *NUMBERS)
         .unique(IDENTITY, keep="first", maintain_order=True)
     )

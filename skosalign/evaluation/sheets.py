@@ -89,14 +89,14 @@ def row(run: Run, columns: Sequence[str]) -> dict[str, Cell]:
 def remarks(comparison: Comparison) -> list[str]:
     """What a reader needs to know to read the tables."""
     sets = "; ".join(
-        f"{name} {records:,} and {concepts:,}"
+        f"{name}, {records:,} records with {concepts:,} concepts"
         for name, (records, concepts) in comparison.sets.items()
     )
     unsettled = dict.fromkeys(
         f"{r.method} ({r.training})" for r in comparison.runs if not r.converged
     )
     return [
-        f"Records and concepts in each set: {sets}.",
+        f"The sets: {sets}. Random and rich are samples of all the training records.",
         "Tables 3 to 6 train on the random set. The paper's methods and the baseline fire every "
         "rule; the vote takes its cut-off for the best F1.",
         *[f"Clustering did not converge for: {', '.join(unsettled)}."] * bool(unsettled),

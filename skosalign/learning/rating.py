@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.optimize import isotonic_regression
 
-from skosalign.core.alignment import NUMBERS, Alignment, Firing, tidy
+from skosalign.core.alignment import NUMBERS, Alignment, Firing, ordered
 from skosalign.core.curve import Curve
 from skosalign.core.program import Program
 from skosalign.core.records import Records
@@ -54,7 +54,7 @@ def learn(
 def counted_on(sides: pl.DataFrame, records: Records, firing: Firing) -> Alignment:
     """The rules with their counts. The confidence is the share of right concepts, plus one miss."""
     blank = {name: pl.lit(None, pl.Int64) for name in NUMBERS}
-    table = tidy(sides.with_columns(relation=pl.lit("<"), confidence=0.0, **blank))
+    table = ordered(sides.with_columns(relation=pl.lit("<"), confidence=0.0, **blank))
     program = Program.of(Alignment(table, firing=firing))
     support, hits, right = np.zeros((3, len(table)))
     carried = records.target.with_columns(carried=1)
@@ -72,7 +72,7 @@ def counted_on(sides: pl.DataFrame, records: Records, firing: Firing) -> Alignme
     table = table.with_columns(
         confidence=(right / (support + 1)).round(3), support=support, hits=hits
     )
-    return Alignment(tidy(table), firing=firing)
+    return Alignment(ordered(table), firing=firing)
 
 
 def curve(alignment: Alignment, records: Records) -> Curve:
@@ -100,6 +100,8 @@ def _calibration(tried: pl.DataFrame) -> Callable[[Alignment], Alignment]:
 
     def rescale(alignment: Alignment) -> Alignment:
         confidence = np.interp(alignment.table["confidence"].to_numpy(), before, after).round(3)
-        return replace(alignment, table=tidy(alignment.table.with_columns(confidence=confidence)))
+        return replace(
+            alignment, table=ordered(alignment.table.with_columns(confidence=confidence))
+        )
 
     return rescale

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from skosalign.core.alignment import Alignment, tidy
+from skosalign.core.alignment import Alignment, ordered
 from skosalign.core.curve import Curve
 from skosalign.core.records import Records
 from skosalign.core.text import counted
@@ -107,4 +107,4 @@ def _table(
         )
         for part in np.array_split(rules, len(rules) // _BATCH + 1)
     ]
-    return tidy(pl.concat(parts).with_columns(relation=pl.lit("<")))
+    return ordered(pl.concat(parts).with_columns(relation=pl.lit("<")))

@@ -23,8 +23,8 @@ def matches(program: Program, annotations: pl.DataFrame) -> Iterator[pl.DataFram
         .sort("record")
     )
     work = pl.col("starts") + pl.min("uses").over("record") * (program.firing in LOOKING_WITHIN)
-    batch = ((work + 1).cum_sum().min().over("record") // _BATCH).alias("batch")
-    for part in held.with_columns(batch).partition_by("batch"):
+    held = held.with_columns(batch=(work + 1).cum_sum() // _BATCH)
+    for part in held.with_columns(pl.min("batch").over("record")).partition_by("batch"):
         yield _fired(program, terms, part.select("record", "concept", "uses"))
 
 
