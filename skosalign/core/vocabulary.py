@@ -15,6 +15,11 @@ class Text(NamedTuple):
     value: str
     language: str = ""
 
+    @property
+    def base_language(self) -> str:
+        """For example "en" for "en-gb"."""
+        return self.language.partition("-")[0]
+
 
 class Concept(NamedTuple):
     """What a vocabulary says of one concept. Every field is sorted."""
@@ -27,6 +32,9 @@ class Concept(NamedTuple):
     broader: tuple[str, ...] = ()
     successors: tuple[str, ...] = ()
     deprecated: bool = False
+    notes: tuple[Text, ...] = ()
+    related: tuple[str, ...] = ()
+    schemes: tuple[str, ...] = ()
 
     def label(self, language: str = "") -> str:
         """The best preferred label for the language, else a notation, else the IRI."""
@@ -64,7 +72,7 @@ def preferred(texts: tuple[Text, ...], language: str) -> str:
         return texts[0].value
 
     def rank(text: Text) -> tuple[bool, ...]:
-        main = text.language.partition("-")[0]
+        main = text.base_language
         return text.language != language, main != language, bool(main), main != "en"
 
     return min(texts, key=rank).value if texts else ""

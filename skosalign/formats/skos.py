@@ -7,6 +7,7 @@ from typing import TypeVar
 from skosalign.core.problems import InputError
 from skosalign.core.text import plain
 from skosalign.core.vocabulary import Concept, Scheme, Text, Vocabulary, preferred
+from skosalign.formats import owl
 from skosalign.formats.iris import DCT, RDF, SKOS, WELL_KNOWN
 from skosalign.formats.rdf import Rdf
 
@@ -44,9 +45,13 @@ def concept_iris(rdf: Rdf) -> set[str]:
 
 
 def read(rdf: Rdf) -> Vocabulary:
-    """The concepts of all graphs."""
+    """The concepts of all graphs; or, failing any, the OWL classes."""
+    if not concept_iris(rdf):
+        rdf = owl.as_skos(rdf)
     if not (iris := concept_iris(rdf)):
-        raise InputError(rdf.name, f"no SKOS concept is among its {len(rdf.statements):,} triples")
+        raise InputError(
+            rdf.name, f"no SKOS concept or OWL class is among its {len(rdf.statements):,} triples"
+        )
     labels = _texts(rdf, SKOS + "prefLabel", XL + "prefLabel")
     synonyms = _texts(rdf, *(ns + p for ns in (SKOS, XL) for p in ("altLabel", "hiddenLabel")))
     definitions = _texts(rdf, SKOS + "definition")
@@ -56,9 +61,25 @@ def read(rdf: Rdf) -> Vocabulary:
     )
     successors = _grouped(rdf.links(DCT + "isReplacedBy"))
     deprecated = {iri for iri, flag in rdf.literals(_DEPRECATED) if flag.value in ("true", "1")}
-    fields = labels, synonyms, definitions, notations, broader, successors
+    notes = _texts(
+        rdf, *(SKOS + kind for kind in ("scopeNote", "note", "example", "editorialNote"))
+    )
+    related = _grouped(rdf.links(SKOS + "related"))
+    schemes = _grouped(rdf.links(SKOS + "inScheme") + rdf.links(SKOS + "topConceptOf"))
     concepts = {
-        iri: Concept._make([iri, *(field.get(iri, ()) for field in fields), iri in deprecated])
+        iri: Concept(
+            iri,
+            labels.get(iri, ()),
+            synonyms.get(iri, ()),
+            definitions.get(iri, ()),
+            notations.get(iri, ()),
+            broader.get(iri, ()),
+            successors.get(iri, ()),
+            iri in deprecated,
+            notes.get(iri, ()),
+            related.get(iri, ()),
+            schemes.get(iri, ()),
+        )
         for iri in sorted(iris)
     }
     return Vocabulary(concepts, _scheme(rdf), rdf.notices)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from skosalign.learning.arrays import Flags, Floats, Ints, Matrix, incidence
+from skosalign.core.arrays import Flags, Floats, Ints, Matrix, incidence
 
 #: Records with more source concepts than this count for single concepts only, as the number of
 #: pairs grows with the square of the length, while each of them says less.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skosalign.learning.arrays import Flags, Floats, Ints, lookup, spans
+from skosalign.core.arrays import Flags, Floats, Ints, lookup, spans
 from skosalign.learning.counts import Counts
 
 FEATURES = 19

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from skosalign.core.arrays import Floats, Ints
 from skosalign.core.vote import DOUBT, UNIT
-from skosalign.learning.arrays import Floats, Ints
 from skosalign.learning.evidence import FEATURES, LEFT_FEATURES, Evidence, Trial
 from skosalign.learning.network import Network
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skosalign.learning.arrays import Floats
+from skosalign.core.arrays import Floats
 
 HIDDEN = 24
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from skosalign.learning.arrays import Floats, Matrix, as_matrix
+from skosalign.core.arrays import Floats, Matrix, as_matrix
 from skosalign.learning.counts import Counts
 
 _BATCH = 100_000

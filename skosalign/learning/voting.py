@@ -8,13 +8,13 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from skosalign.core.alignment import Alignment, ordered
+from skosalign.core.arrays import Floats, Ints, as_matrix
 from skosalign.core.curve import Curve
 from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.core.vocabulary import Vocabulary, shared_language
 from skosalign.core.vote import DOUBT, confidence_of
 from skosalign.learning import spelling
-from skosalign.learning.arrays import Floats, Ints, as_matrix
 from skosalign.learning.counts import Counts
 from skosalign.learning.evidence import Trial, evidence, trial
 from skosalign.learning.model import Model

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
+from skosalign.core.arrays import Matrix, Weights, as_matrix, incidence
 from skosalign.core.problems import SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.text import counted
-from skosalign.learning.arrays import Matrix, Weights, as_matrix, incidence
 from skosalign.learning.wang import propagation
 from skosalign.learning.wang.overlap import overlapping
 from skosalign.learning.wang.similarity import SIMILARITIES, Neighbours, check_lsa

@@ -7,7 +7,7 @@ part that concept i takes in group z, so two concepts are similar as far as they
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from skosalign.learning.arrays import Floats, Ints, Matrix, Weights, incidence
+from skosalign.core.arrays import Floats, Ints, Matrix, Weights, incidence
 from skosalign.learning.wang.similarity import Neighbours
 
 ITERATIONS = 30

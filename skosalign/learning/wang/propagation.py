@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skosalign.learning.arrays import Ints, Weights
+from skosalign.core.arrays import Ints, Weights
 
 DAMPING = 0.9
 MAX_ITERATIONS = 1_000

@@ -1,0 +1,1 @@
+"""Matchers. Each finds links between two vocabularies from their texts."""

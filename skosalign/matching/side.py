@@ -1,0 +1,43 @@
+"""One of the two vocabularies of a match."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from skosalign.core.vocabulary import Concept
+
+#: A path is followed no further up than this, which also ends any cycle.
+MAX_DEPTH = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The `concepts` to be matched, sorted by IRI. `known` also has those that are only context."""
+
+    concepts: tuple[Concept, ...]
+    known: Mapping[str, Concept]
+
+    def __len__(self) -> int:
+        return len(self.concepts)
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {concept.iri: place for place, concept in enumerate(self.concepts)}
+
+    @cached_property
+    def languages(self) -> Counter[str]:
+        """The number of labels in each language, whatever its region; "" counts untagged ones."""
+        return Counter(label.base_language for c in self.concepts for label in c.labels)
+
+    def parents(self, concept: Concept) -> list[Concept]:
+        return [self.known[iri] for iri in concept.broader if iri in self.known]
+
+    def path(self, concept: Concept) -> list[Concept]:
+        """The ancestors, nearest first, by the first parent of each."""
+        path = {concept.iri: concept}
+        while len(path) <= MAX_DEPTH and (parents := self.parents(concept)):
+            if (concept := parents[0]).iri in path:
+                break
+            path[concept.iri] = concept
+        return list(path.values())[1:]
