@@ -1,0 +1,74 @@
+"""Scores pairs without training, by the seven matchers that the paper ran in COMA++."""
+
+from collections.abc import Set
+from functools import lru_cache
+from statistics import fmean
+
+import numpy as np
+from anyascii import anyascii
+from jellyfish import soundex
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+
+from skosalign.core.arrays import Floats, Ints
+from skosalign.core.vocabulary import preferred
+from skosalign.matching.side import Side
+from skosalign.matching.sirbu.bags import Bag
+from skosalign.matching.sirbu.measures import measures
+from skosalign.matching.sirbu.pairs import Pairs
+from skosalign.matching.words import tokens
+
+ACCEPTED = 0.4
+#: The last word of a data element's name tells its datatype; those of a family are half alike.
+_FAMILIES = (
+    ("code coded", "identifier id", "indicator"),
+    ("text description", "name"),
+    ("amount", "measure", "quantity", "numeric", "percent percentage", "rate"),
+    ("date time datetime",),
+)
+_DATATYPES = {
+    word: (family, words)
+    for family, types in enumerate(_FAMILIES)
+    for words in types
+    for word in words.split()
+}
+
+
+def scores(pairs: Pairs, chosen: Ints) -> Floats:
+    """The mean of the matchers, averaged over the parts that both concepts have."""
+    left, right = map(_datatypes, (pairs.source, pairs.target), pairs.languages)
+    result = np.zeros(len(chosen))
+    for row, (a, b, parts) in enumerate(zip(*pairs.ends(chosen), pairs.bags(chosen), strict=True)):
+        typed = datatype(left[a], right[b])
+        means = [fmean([*similarities(x, y), *typed]) for x, y in parts if x.text and y.text]
+        result[row] = fmean(means or [0])
+    return result
+
+
+def similarities(a: Bag, b: Bag) -> tuple[float, ...]:
+    """Affix, 2-gram, 3-gram, edit distance, synonym and Soundex."""
+    x, y = a.text, b.text
+    affix = max(Prefix.similarity(x, y), Postfix.similarity(x, y)) / min(len(x), len(y))
+    two, three, sound = map(_dice, _pieces(x), _pieces(y))
+    return affix, two, three, Levenshtein.normalized_similarity(x, y), measures(a, b).dice, sound
+
+
+def datatype(a: str, b: str) -> list[float]:
+    """How alike the types that two words name are. It has no say unless both name one."""
+    if a not in _DATATYPES or b not in _DATATYPES:
+        return []
+    return [fmean(x == y for x, y in zip(_DATATYPES[a], _DATATYPES[b], strict=True))]
+
+
+def _datatypes(side: Side, language: str) -> list[str]:
+    return ["".join(tokens(preferred(c.labels, language))[-1:]) for c in side.concepts]
+
+
+@lru_cache(maxsize=2_000)
+def _pieces(text: str) -> tuple[set[str], ...]:
+    grams = ({text[i : i + n] for i in range(max(1, len(text) - n + 1))} for n in (2, 3))
+    words = anyascii(text).split()
+    return *grams, {soundex(word) if word.isalpha() else word for word in words}
+
+
+def _dice(a: Set[str], b: Set[str]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b) or 1)

@@ -1,0 +1,131 @@
+"""Grid search with 10-fold cross-validation, on a sample of the pairs."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from skosalign.core.arrays import Flags, Floats, Ints, Weights
+from skosalign.core.problems import SkosalignError
+from skosalign.core.text import counted
+from skosalign.matching.sirbu.matcher import Matcher, rbf
+from skosalign.matching.sirbu.pairs import Pairs
+
+log = logging.getLogger(__name__)
+
+FOLDS = 10
+#: Of settings that are equally accurate the first wins, so the paper's come first.
+PENALTIES = (10.0, 1.0, 100.0, 0.1)
+#: Gamma, as a multiple of one over the number of measures.
+GAMMAS = (1, 0.25, 4)
+#: An SVM's time grows with the square of its examples, and it is trained 120 times.
+MAX_LINKS, OTHERS_PER_LINK = 250, 4
+#: The share of the RBF kernel; the string kernel has the rest.
+_RBF_SHARE = {"rbf": 1.0, "multiple": 0.5, "string": 0.0}
+
+
+class _Trial(NamedTuple):
+    accuracy: float
+    gamma: float
+    model: Any
+    inputs: Floats
+    held_out: Floats
+
+
+def train(pairs: Pairs, links: Ints, others: Ints, kernel: str, classifier: str) -> Matcher:
+    """Learn to tell the `links` from the `others`, which are candidates that are no links."""
+    if len(links) < FOLDS or len(others) < FOLDS:
+        raise SkosalignError(
+            f"{FOLDS}-fold cross-validation needs {FOLDS} links to train on and {FOLDS} similar "
+            f"pairs that are not linked, and has {len(links):,} and {len(others):,}; give more "
+            "training links, which may be of other vocabularies, or use a saved matcher"
+        )
+    sample, linked = examples(links, others)
+    log.info(
+        "Training on %s of %s, and %s of %s",
+        f"{linked.sum():,}",
+        counted(len(links), "link"),
+        f"{(~linked).sum():,}",
+        counted(len(others), "other pair"),
+    )
+    matcher, held_out = _fit(pairs, sample, linked, kernel, classifier)
+
+    # Links are far rarer among the candidates than in the sample, so the classifier's own
+    # boundary accepts too many. Every pair is judged here by a model that has not seen it.
+    rest = np.setdiff1d(np.append(links, others), sample)
+    judged = np.append(sample, rest)
+    decisions = np.append(held_out, matcher.decisions(pairs, rest))
+    found = np.isin(judged, pairs.candidates)
+    cutoff = best_cutoff(decisions[found], np.isin(judged[found], links), len(links))
+    return replace(matcher, cutoff=cutoff, spread=max(float(held_out.std()), 1e-6))
+
+
+def examples(links: Ints, others: Ints) -> tuple[Ints, Flags]:
+    """The pairs to train on, and which of them are links."""
+    random = np.random.default_rng(0)
+    links = random.permutation(links)[:MAX_LINKS]
+    sample = np.append(links, random.permutation(others)[: OTHERS_PER_LINK * len(links)])
+    return sample, np.arange(len(sample)) < len(links)
+
+
+def best_cutoff(decisions: Floats, linked: Flags, links: int) -> float:
+    """The cut-off with the best F1, halfway between the last pair taken and the next."""
+    if not linked.any():
+        return 0.0
+    values, group = np.unique(-decisions, return_inverse=True)
+    right, taken = np.bincount(group, linked).cumsum(), np.bincount(group).cumsum()
+    last = int(np.argmax(right / (taken + links)))
+    following = values[last + 1] if last + 1 < len(values) else values[last] + 1
+    return -float(values[last] + following) / 2
+
+
+def _fit(
+    pairs: Pairs, sample: Ints, linked: Flags, kernel: str, classifier: str
+) -> tuple[Matcher, Floats]:
+    """The most accurate setting's matcher, and its decisions in the cross-validation."""
+    scaler = StandardScaler()
+    rows = scaler.fit_transform(pairs.features(sample))
+    share = _RBF_SHARE[kernel]
+    spectrum = pairs.spectrum(sample) if share < 1 else None
+    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(rows, linked))
+
+    def trial(gamma: float, model: Any, inputs: Floats) -> _Trial:
+        held_out = cross_val_predict(model, inputs, linked, cv=folds, method="decision_function")
+        accuracy = np.mean([np.mean((held_out[test] > 0) == linked[test]) for _, test in folds])
+        return _Trial(round(float(accuracy), 9), gamma, model, inputs, held_out)
+
+    grid = _grid(rows, spectrum, share, classifier)
+    best = max((trial(*setting) for setting in grid), key=lambda trial: trial.accuracy)
+    model = best.model.fit(best.inputs, linked)
+    log.info("Chose C %g and gamma %.3g, with accuracy %.3f", model.C, best.gamma, best.accuracy)
+
+    vectors, duals, weights, grams = rows[:0], np.zeros(0), np.zeros(rows.shape[1]), {}
+    if classifier == "logistic":
+        weights = model.coef_[0]
+    elif share:
+        vectors, duals = rows[model.support_], share * model.dual_coef_[0]
+    if spectrum is not None:
+        sums = (1 - share) * (model.dual_coef_[0] @ spectrum[model.support_])
+        grams = {pairs.grams[i]: float(sums[i]) for i in np.flatnonzero(sums)}
+    settings = pairs.treatment, kernel, classifier, best.gamma, model.C
+    terms = vectors, duals, grams, weights, float(model.intercept_[0])
+    return Matcher(*settings, scaler.mean_, scaler.scale_, *terms), best.held_out
+
+
+def _grid(
+    rows: Floats, spectrum: "Weights | None", share: float, classifier: str
+) -> Iterator[tuple[float, Any, Floats]]:
+    """Gamma, which is 0 where it plays no part, a model, and what that is trained on."""
+    if classifier == "logistic":
+        yield from ((0.0, LogisticRegression(C=c, max_iter=1_000), rows) for c in PENALTIES)
+        return
+    strings = 0 if spectrum is None else (1 - share) * (spectrum @ spectrum.T).toarray()
+    for gamma in [multiple / rows.shape[1] for multiple in GAMMAS] if share else [0.0]:
+        gram = share * rbf(rows, rows, gamma) + strings
+        yield from ((gamma, SVC(C=c, kernel="precomputed"), gram) for c in PENALTIES)
