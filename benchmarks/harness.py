@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
 
 class Run(NamedTuple):
     output: str
@@ -31,9 +33,7 @@ def run(*arguments: object) -> Run:
 def corpora(description: str) -> list[Path]:
     """The folders of the corpora that the command line asks for."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared"
-    )
+    parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("corpora", nargs="*", metavar="CORPUS", help="by default, all")
     options = parser.parse_args()
     folder = options.shared / "corpora"

@@ -105,8 +105,8 @@ def test_concepts_outside_the_vocabularies_are_counted(read):
         (CLEAN.replace("record", "id"), "no header row .* record, source and target"),
         (CLEAN.replace("\t", ",").replace("Two", '"Two'), "line 3: a quoted cell is broken"),
         (CLEAN.encode("utf-16"), "save the file as UTF-8"),
-        (b"PK\x03\x04", "workbooks"),
-        ("left\trelation\tright\n", "this is an alignment"),
+        (b"PK\x03\x04", "no sound .xlsx workbook"),
+        ("left\trelation\tright\n", "that of an alignment, not of records"),
     ],
 )
 def test_a_bad_table_gets_a_message_that_names_it(read, text, message):

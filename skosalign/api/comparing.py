@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 from skosalign.api import reading
 from skosalign.api.learning import training_records
-from skosalign.api.reading import RecordsInput, VocabularyInput
+from skosalign.api.reading import AlignmentInput, RecordsInput, VocabularyInput
+from skosalign.api.sides import read_links, read_side
+from skosalign.api.svm import Svm, table_1
 from skosalign.core.alignment import DCT_SUBJECT
 from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.text import counted
 from skosalign.evaluation.comparison import SWEEP, Comparer, Comparison
+from skosalign.evaluation.sheets import Sheet
 from skosalign.formats import comparison_html, files
 from skosalign.formats.comparison_text import WRITERS
+from skosalign.formats.documents import Input
 from skosalign.formats.files import File
 from skosalign.learning import training
 from skosalign.learning.wang import Wang
@@ -55,7 +59,27 @@ def compare(
     return result
 
 
-def format_comparison(comparison: Comparison, format: str = "text") -> str:
+def compare_definitions(
+    source: VocabularyInput,
+    target: VocabularyInput,
+    reference: "AlignmentInput | None" = None,
+    *,
+    source_context: Sequence[Input] = (),
+    target_context: Sequence[Input] = (),
+    source_scheme: str = "",
+    target_scheme: str = "",
+    leaves: bool = False,
+    svm: Svm | None = None,
+) -> Sheet:
+    """Table 1 of Sîrbu et al., on the reference's links or else on bootstrapped ones."""
+    left, _ = read_side(source, source_context, source_scheme, leaves)
+    right, _ = read_side(target, target_context, target_scheme, leaves)
+    links = None if reference is None else read_links(reference)
+    rows = table_1(left, right, svm or Svm(), links)
+    return Sheet(1, "The SVM aligner, by preprocessing", [dict(row) for row in rows])
+
+
+def format_comparison(comparison: Comparison | Sheet, format: str = "text") -> str:
     """The tables as "text", "csv" or "json"."""
     check_choice("format", format, WRITERS)
     return WRITERS[format](comparison)

@@ -23,8 +23,7 @@ def note_if_published(alignment: Alignment, aim: Aim) -> None:
     """Say so if the aim cannot apply."""
     if alignment.curve is None and (aim.best_f1 or aim.min_precision is not None):
         log.warning(
-            "A published alignment has had its cut-off already, so all its rules apply. "
-            "Use --cutoff to keep to the more confident ones"
+            "A published or matched alignment has had its cut-off already. Only --cutoff moves it"
         )
 
 

@@ -1,14 +1,21 @@
 """The command `evaluate`."""
 
 import logging
+from dataclasses import replace
+
+import polars as pl
 
 from skosalign.api import reading
 from skosalign.api.applying import prepare
-from skosalign.api.cutoffs import settle
+from skosalign.api.cutoffs import UNREACHABLE, note_if_published, settle
 from skosalign.api.reading import AlignmentInput, RecordsInput, VocabularyInput
 from skosalign.core.curve import Aim
 from skosalign.core.problems import Notice
+from skosalign.evaluation.links import LinkScores, Mistake, score_links
 from skosalign.evaluation.scores import Scores, score
+from skosalign.formats import files, reports
+from skosalign.formats.files import File
+from skosalign.publishing import selection
 
 log = logging.getLogger(__name__)
 
@@ -41,3 +48,28 @@ def evaluate(
     if both.digest() == alignment.training:
         log.warning("The rules were learned from these very records, so the scores are too high")
     return score(alignment, both, settle(alignment, aim), target)
+
+
+def evaluate_links(
+    alignment: AlignmentInput,
+    reference: AlignmentInput,
+    *,
+    min_precision: float | None = None,
+    best_f1: bool = False,
+    cutoff: float | None = None,
+    errors: File | None = None,
+) -> LinkScores:
+    """Compare the links that would be published with a reference. `errors` gets the differences."""
+    aim = Aim(min_precision, best_f1, cutoff)
+    files.check_outputs([errors], [alignment, reference])
+    working = reading.read_alignment(alignment)
+    note_if_published(working, aim)
+    found = selection.published(working, selection.cutoff_alone(working, aim) or UNREACHABLE)
+    # The runners-up have labels that the missed links can use.
+    scores = score_links(
+        replace(found, labels=working.labels), selection.chosen(reading.read_alignment(reference))
+    )
+    if errors is not None:
+        table = pl.DataFrame(scores.errors, dict.fromkeys(Mistake._fields, pl.String), orient="row")
+        files.write({errors: reports.write(table, errors)})
+    return scores

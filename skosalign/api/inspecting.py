@@ -15,7 +15,7 @@ from skosalign.core.alignment import DCT_SUBJECT
 from skosalign.core.problems import Notice
 from skosalign.core.text import namespace
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import edoal_reader, records_rdf, records_table, skos
+from skosalign.formats import edoal_reader, glossary, owl, records_rdf, records_table, skos
 from skosalign.formats.documents import Document, Input, load
 from skosalign.formats.iris import SKOS, property_iri
 from skosalign.formats.rdf import Rdf
@@ -40,29 +40,31 @@ def inspect(file: Input, *, property: str = DCT_SUBJECT) -> Inspection:
     property = property_iri(property)
     document = load(file)
     if isinstance(document, Table):
-        return _table(document) if document.place("record") else _alignment(document)
+        if document.kind == "a glossary":
+            return _vocabulary(glossary.read(document), 0)
+        return _table(document) if document.kind == "records" else _alignment(document)
     if edoal_reader.holds_alignment(document):
         return _alignment(document)
-    concepts = skos.concept_iris(document)
-    described = concepts | document.instances(SKOS + "ConceptScheme")
+    concepts = skos.concept_iris(document) or owl.classes(document)
+    schemes = document.instances(SKOS + "ConceptScheme")
+    described = concepts | schemes
     has_records = any(s not in described for s, _ in document.by_predicate.get(property, ()))
     if not has_records and (concepts or any(p.startswith(SKOS) for p in document.by_predicate)):
-        return _vocabulary(document)
+        return _vocabulary(skos.read(document), len(schemes))
     records = _rdf_records(document, property)
     if not concepts:
         return records
-    vocabulary = _vocabulary(document)
+    vocabulary = _vocabulary(skos.read(document), len(schemes))
     notices = tuple(dict.fromkeys(vocabulary.notices + records.notices))
     return Inspection("vocabulary and records", {**vocabulary.facts, **records.facts}, notices)
 
 
-def _vocabulary(rdf: Rdf) -> Inspection:
-    vocabulary = skos.read(rdf)
+def _vocabulary(vocabulary: Vocabulary, schemes: int) -> Inspection:
     concepts = vocabulary.concepts.values()
     facts: dict[str, Fact] = {
         "concepts": len(concepts),
         "title": vocabulary.scheme.title,
-        "schemes": len(rdf.instances(SKOS + "ConceptScheme")),
+        "schemes": schemes,
         "labels_by_language": _commonest(
             code or "none" for code in vocabulary.languages.elements()
         ),
@@ -127,7 +129,7 @@ def _alignment(document: Document) -> Inspection:
         "compound_rules": len(alignment.table.filter(compound)),
         "unsupported": unsupported,
         "relations": _commonest(alignment.table["relation"]),
-        "form": "published" if alignment.curve is None else "working",
+        "form": "working" if alignment.curve or alignment.threshold else "published",
         "firing": alignment.firing,
         "source": alignment.source.iri,
         "target": alignment.target.iri,

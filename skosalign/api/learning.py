@@ -1,7 +1,5 @@
 """The command `learn`."""
 
-import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,22 +10,20 @@ import polars as pl
 from skosalign.api import reading
 from skosalign.api.converting import check_alignment_output, convert
 from skosalign.api.cutoffs import UNREACHABLE
+from skosalign.api.naming import labels_for, scheme_of
 from skosalign.api.reading import RecordsInput, VocabularyInput
 from skosalign.core.alignment import DCT_SUBJECT, Alignment
 from skosalign.core.curve import Aim
 from skosalign.core.problems import Notice, SkosalignError, check_choice
 from skosalign.core.records import Records
 from skosalign.core.rule import Rule
-from skosalign.core.text import namespace
-from skosalign.core.vocabulary import Scheme, Vocabulary
+from skosalign.core.vocabulary import Vocabulary
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
 from skosalign.learning import LEARNERS, Learner
 from skosalign.learning.wang import Wang
 from skosalign.publishing.highlights import highlights
 from skosalign.translation.translation import Translation
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -97,9 +93,9 @@ def learn(
     sources, targets = alignment.source_concepts, alignment.target_concepts
     alignment = replace(
         alignment,
-        labels=_labels(target, targets, language) | _labels(source, sources, language),
-        source=_scheme(source, both.source)._replace(prefix=source_scheme),
-        target=_scheme(target, both.target)._replace(prefix=target_scheme),
+        labels=labels_for(target, targets, language) | labels_for(source, sources, language),
+        source=scheme_of(source, both.source["concept"].unique())._replace(prefix=source_scheme),
+        target=scheme_of(target, both.target["concept"].unique())._replace(prefix=target_scheme),
         property=property_iri(property),
         training=both.digest(),
     )
@@ -143,24 +139,6 @@ def _without_deprecated(records: Records, target: Vocabulary | None) -> Records:
         Notice.of("Deprecated target concepts, for which no rule is learned", deprecated)
     )
     return replace(records, target=records.target.filter(~pl.col("concept").is_in(deprecated)))
-
-
-def _labels(vocabulary: Vocabulary | None, iris: list[str], language: str) -> dict[str, str]:
-    if vocabulary is None:
-        return {}
-    if language and not any(tag.startswith(language.lower()) for tag in vocabulary.languages):
-        tags = ", ".join(sorted(filter(None, vocabulary.languages))) or "untagged"
-        log.warning('No label is in the language "%s"; others are used (%s)', language, tags)
-    labels = {iri: vocabulary.concepts[iri].label(language.lower()) for iri in iris}
-    return {iri: label for iri, label in labels.items() if label and label != iri}
-
-
-def _scheme(vocabulary: Vocabulary | None, annotations: pl.DataFrame) -> Scheme:
-    """The vocabulary's own scheme, or else the namespace of most of its concepts."""
-    if vocabulary is not None and vocabulary.scheme.iri:
-        return vocabulary.scheme
-    uses = Counter(map(namespace, annotations["concept"].unique().sort()))
-    return Scheme(uses.most_common(1)[0][0])
 
 
 def _reach(alignment: Alignment, records: Records) -> tuple[int, int, int]:

@@ -9,7 +9,14 @@ from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import alignment_table, edoal_reader, records_rdf, records_table, skos
+from skosalign.formats import (
+    alignment_table,
+    edoal_reader,
+    glossary,
+    records_rdf,
+    records_table,
+    skos,
+)
 from skosalign.formats.documents import Document, Input, load
 from skosalign.formats.iris import property_iri
 from skosalign.formats.subjects import Scope, resolve
@@ -29,13 +36,11 @@ def report(notices: Iterable[Notice]) -> None:
 
 
 def read_vocabulary(vocabulary: VocabularyInput) -> Vocabulary:
-    """Read SKOS from a file in any RDF syntax, or from a graph."""
+    """Read SKOS or OWL from a file or a graph, or a glossary from a table."""
     if isinstance(vocabulary, Vocabulary):
         return vocabulary
     document = load(vocabulary)
-    if isinstance(document, Table):
-        raise InputError(document.name, "this is a table, where a SKOS vocabulary is expected")
-    result = skos.read(document)
+    result = glossary.read(document) if isinstance(document, Table) else skos.read(document)
     report(result.notices)
     return result
 

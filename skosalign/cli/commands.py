@@ -9,6 +9,8 @@ from typer import Argument, Option
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
+from skosalign.cli.matching import match
+from skosalign.core.problems import SkosalignError
 
 app = typer.Typer(
     add_completion=False,
@@ -39,18 +41,13 @@ def overview(
 @app.command()
 def learn(
     records: o.RecordFiles,
-    output: Annotated[
-        Path, Option("--output", "-o", help="The alignment: .tsv, or .rdf for EDOAL.")
-    ],
+    output: o.AlignmentOutput,
     source: o.Source = None,
     target: o.Target = None,
     source_scheme: o.SourceScheme = "",
     target_scheme: o.TargetScheme = "",
     property: o.Property = "dct:subject",
-    language: Annotated[
-        str,
-        Option(metavar="TAG", help="The language of the labels, such as de.", show_default=False),
-    ] = "",
+    language: o.Language = "",
     method: o.Method = None,
     similarity: o.Similarity = None,
     grouping: o.Grouping = None,
@@ -82,6 +79,9 @@ def learn(
         firing=firing,
     )
     printing.learning(result, output)
+
+
+app.command()(match)
 
 
 @app.command()
@@ -134,9 +134,13 @@ def translate(
 def evaluate(
     alignment: o.AlignmentFile,
     records: Annotated[
-        list[Path],
+        list[Path] | None,
         Option(metavar="FILE", help="Dually indexed records that were not learned from."),
-    ],
+    ] = None,
+    reference: o.Reference = None,
+    errors: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the links that differ from the reference.")
+    ] = None,
     min_precision: o.MinPrecision = None,
     best_f1: o.BestF1 = False,
     cutoff: o.Cutoff = None,
@@ -148,8 +152,21 @@ def evaluate(
     json: o.Json = False,
     quiet: o.Quiet = False,
 ) -> None:
-    """Score an alignment against the annotations that people made."""
+    """Score an alignment against the annotations that people made, or against a reference."""
     printing.show_log(quiet)
+    if reference is not None and not records:
+        links = skosalign.evaluate_links(
+            alignment,
+            reference,
+            min_precision=min_precision,
+            best_f1=best_f1,
+            cutoff=cutoff,
+            errors=errors,
+        )
+        printing.link_scores(links, json, errors)
+        return
+    if reference or errors or not records:
+        raise SkosalignError("give either --records, or --reference and perhaps --errors")
     result = skosalign.evaluate(
         alignment,
         records,
@@ -167,7 +184,9 @@ def evaluate(
 
 @app.command()
 def compare(
-    records: o.RecordFiles,
+    records: Annotated[
+        list[Path] | None, Argument(metavar="[RECORDS...]", help="Tables or RDF files.")
+    ] = None,
     format: Annotated[
         Literal["text", "csv", "json"], Option(help="How to print the tables.")
     ] = "text",
@@ -189,10 +208,37 @@ def compare(
     source_scheme: o.SourceScheme = "",
     target_scheme: o.TargetScheme = "",
     property: o.Property = "dct:subject",
+    reference: o.Reference = None,
+    source_context: o.SourceContext = None,
+    target_context: o.TargetContext = None,
+    leaves: o.Leaves = False,
     quiet: o.Quiet = False,
 ) -> None:
-    """Run the methods of Wang et al. beside the default learner, and print the paper's tables."""
+    """Print the papers' tables for your data.
+
+    With records, those of Wang et al., beside the default learner. With only --source and
+    --target, Table 1 of Sîrbu et al., on --reference or else on bootstrapped links.
+    """
     printing.show_log(quiet)
+    if not records:
+        if source is None or target is None or report or sample or k:
+            raise SkosalignError(
+                "give RECORDS; or --source and --target, without --report, --sample and --k"
+            )
+        table = skosalign.compare_definitions(
+            source,
+            target,
+            reference,
+            source_context=source_context or (),
+            target_context=target_context or (),
+            source_scheme=source_scheme,
+            target_scheme=target_scheme,
+            leaves=leaves,
+        )
+        print(skosalign.format_comparison(table, format), end="")
+        return
+    if reference or source_context or target_context or leaves:
+        raise SkosalignError("--reference, --leaves and context files do not go with RECORDS")
     result = skosalign.compare(
         records,
         report=report,

@@ -71,3 +71,23 @@ Firing = Annotated[
     str | None,
     Option(metavar="NAME", help="equal, contains, within, all (the default) or cascade."),
 ]
+
+AlignmentOutput = Annotated[
+    Path, Option("--output", "-o", help="The alignment: .tsv, or .rdf for EDOAL.")
+]
+Language = Annotated[
+    str,
+    Option(metavar="TAG", help="The language of the labels shown, such as de.", show_default=False),
+]
+SourceContext = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="RDF with more of the source's hierarchy, which is not matched."),
+]
+TargetContext = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="The same for the target.")
+]
+Leaves = Annotated[bool, Option("--leaves", help="Match only concepts that have no narrower one.")]
+Reference = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="An alignment, or a table of links, known to be right."),
+]

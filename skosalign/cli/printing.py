@@ -77,6 +77,50 @@ def learning(result: skosalign.Learning, output: Path) -> None:
         )
 
 
+def matching(result: skosalign.Matching, output: Path) -> None:
+    links = result.links
+    others = len(result.alignment) - len(links)
+    print(
+        f"Found {counted(len(links), 'link')} for {len(links.source_concepts):,} of "
+        f"{counted(result.sources, 'source concept')} and {len(links.target_concepts):,} of "
+        f"{counted(result.targets, 'target concept')}.\n"
+        f"Wrote them to {output}, with {counted(others, 'other candidate')}."
+    )
+    for kind, rules in result.by_kind.items():
+        print(f"\n{kind}: {len(rules):,}")
+        for rule in rules[:3]:
+            print(f"  {rule.confidence:4.2f}  {rule.words(links.labels)}\n        {rule.reason}")
+
+
+def link_scores(result: skosalign.LinkScores, as_json: bool, listed_in: Path | None) -> None:
+    figures = {
+        relation: {"precision": q.precision, "recall": q.recall, "f1": q.f1, **q._asdict()}
+        for relation, q in result.by_relation.items()
+    }
+    if as_json:
+        errors = [error._asdict() for error in result.errors]
+        print(json.dumps(vars(result) | {"by_relation": figures, "errors": errors}, indent=2))
+        return
+    print(
+        f"{'Relation':9}{'precision':>10}{'recall':>8}{'F1':>7}{'right':>8}{'found':>8}{'reference':>11}"
+    )
+    for relation, q in result.by_relation.items():
+        counts = f"{q.right:8,}{q.assigned:8,}{q.expected:11,}"
+        print(f"{relation:9}{q.precision:10.3f}{q.recall:8.3f}{q.f1:7.3f}{counts}")
+    if result.unscored:
+        print(
+            f"Not scored, as the reference has none: {counted(result.unscored, 'compound link')}."
+        )
+    for kind, count in Counter(error.kind for error in result.errors).items():
+        print(f"\n{kind.capitalize()}: {count:,}")
+        for error in [error for error in result.errors if error.kind == kind][:_SHOWN]:
+            print(
+                f"  {error.words}" + f"  (reference: {error.expected})" * (kind == "other relation")
+            )
+    if result.errors:
+        print(f"\n{listed_in or '--errors FILE'} lists them all.")
+
+
 def translation(result: skosalign.Translation, output: Path, listed_in: Path | None) -> None:
     pending = int(result.pending.sum())
     translated = pending - len(result.untranslated)

@@ -36,6 +36,7 @@ COLUMNS = pl.Schema(
         **dict.fromkeys(IDENTITY, pl.String()),
         "confidence": pl.Float64(),
         **dict.fromkeys(NUMBERS, pl.Int64()),
+        "reason": pl.String(),
     }
 )
 
@@ -45,7 +46,8 @@ class Alignment:
     """Rules as the columns of `table`; iterate to get them as `Rule`s.
 
     A working alignment has its own `firing`, and two curves: `curve` for that firing, and
-    `curve_alone` for plain logic, by which a published alignment is applied.
+    `curve_alone` for plain logic, by which a published alignment is applied. A matcher's has a
+    `threshold` instead: rules with less confidence are runners-up.
     `property` links records to concepts in RDF; `training` is the digest of the training records.
     """
 
@@ -58,6 +60,7 @@ class Alignment:
     property: str = DCT_SUBJECT
     curve: Curve | None = None
     curve_alone: Curve | None = None
+    threshold: float = 0.0
     training: str = ""
     notices: tuple[Notice, ...] = ()
 
@@ -75,8 +78,8 @@ class Alignment:
         return len(self.table)
 
     def __iter__(self) -> Iterator[Rule]:
-        for left, relation, right, *numbers in self.table.iter_rows():
-            yield Rule(Expression.parse(left), relation, Expression.parse(right), *numbers)
+        for left, relation, right, *evidence in self.table.iter_rows():
+            yield Rule(Expression.parse(left), relation, Expression.parse(right), *evidence)
 
     def __eq__(self, other: object) -> bool:
         names = [f.name for f in fields(self) if f.name not in ("table", "notices")]
@@ -110,7 +113,7 @@ class Alignment:
     def cutoff(self, aim: Aim) -> Cutoff | None:
         """The cut-off for the aim, or None if its precision cannot be had."""
         if self.curve is None:
-            return Cutoff(aim.cutoff or 0.0)
+            return Cutoff(self.threshold if aim.cutoff is None else aim.cutoff)
         return self.curve.cutoff(aim, floor=aim.precision / 3)
 
     def digest(self) -> str:
@@ -126,9 +129,8 @@ def tabulate(rules: Iterable[Rule]) -> pl.DataFrame:
             raise SkosalignError(f"NOT needs another concept beside it, on the left: {rule.left}")
         if not 0 <= rule.confidence <= 1:
             raise SkosalignError(f"a confidence runs from 0 to 1; {rule.confidence} is outside")
-        numbers = [getattr(rule, name) for name in NUMBERS]
-        rows.append((str(rule.left), rule.relation, str(rule.right), rule.confidence, *numbers))
-    return pl.DataFrame(rows, schema=COLUMNS, orient="row")
+        rows.append(vars(rule) | {"left": str(rule.left), "right": str(rule.right)})
+    return pl.DataFrame(rows, schema=COLUMNS)
 
 
 def tidy(table: pl.DataFrame) -> pl.DataFrame:
@@ -137,12 +139,12 @@ def tidy(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def ordered(table: pl.DataFrame) -> pl.DataFrame:
-    """Like `tidy`, for sides that are canonical already."""
+    """Like `tidy`, for sides that are canonical already. Missing columns are left empty."""
     return (
-        table.select(COLUMNS.names())
+        table.select(name if name in table else pl.lit(None).alias(name) for name in COLUMNS)
         .cast(COLUMNS)
         # Six places undo the 32-bit floats that some tools write.
         .with_columns(pl.col("confidence").round(6))
-        .sort("left", -pl.col("confidence"), "right", "relation", *NUMBERS)
+        .sort("left", -pl.col("confidence"), "right", "relation", *NUMBERS, "reason")
         .unique(IDENTITY, keep="first", maintain_order=True)
     )

@@ -16,6 +16,7 @@ class Rule:
     `confidence` estimates the share of unseen records matching the left that carry the right.
     `support` training records matched the left, and `hits` of them carried the right.
     `weight`, `strength` and `vote` are the rule's numbers in a vote: see `core.vote`.
+    `reason` says why a matcher found the rule.
     """
 
     left: Expression
@@ -27,6 +28,7 @@ class Rule:
     weight: int | None = field(default=None, compare=False)
     strength: int | None = field(default=None, compare=False)
     vote: int | None = field(default=None, compare=False)
+    reason: str | None = field(default=None, compare=False)
 
     @property
     def applicable(self) -> bool:
@@ -34,6 +36,11 @@ class Rule:
         return all(branch.needs for branch in self.left.branches) and not any(
             branch.excludes for branch in self.right.branches
         )
+
+    @property
+    def compound(self) -> bool:
+        """Whether a side has more than one concept."""
+        return " " in f"{self.left}{self.right}"
 
     def words(self, labels: Mapping[str, str]) -> str:
         """For example "Gases AND Mechanics → gas mechanics"."""

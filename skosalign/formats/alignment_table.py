@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from skosalign.core.alignment import Alignment
+from skosalign.core.alignment import IDENTITY, Alignment
 from skosalign.core.expression import KEYWORDS, renamed
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import plain
@@ -20,6 +20,7 @@ _HEADER = (
     "relation",
     "right_words",
     "confidence",
+    "reason",
     "support",
     "hits",
     "left",
@@ -28,6 +29,8 @@ _HEADER = (
     "strength",
     "vote",
 )
+#: The other columns of a rule are left out where they are empty.
+_NEEDED = (*IDENTITY, "confidence")
 _SETTING = re.compile(r"#\s*([\w-]+)\s*[\t;,|]\s*(.*)")
 #: Spreadsheets hold 2**20 rows, of which the settings take a few.
 SPREADSHEET_ROWS = 2**20 - 50
@@ -58,9 +61,12 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         renamed(table["left"], names),
         renamed(table["right"], names),
         tables.as_text(table["relation"]),
+        tables.as_text(table["reason"]),
         left_words=words("left"),
         right_words=words("right"),
-    ).select(_HEADER)
+    ).select(
+        title for title in _HEADER if title not in table or table[title].count() or title in _NEEDED
+    )
     yield from tables.line(rows.columns, separator)
     yield from tables.lines(rows, separator)
     yield END + "\n"
@@ -68,8 +74,9 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
 
 def read(table: Table) -> Alignment:
     """Also reads a bare table of rules, which then apply by plain logic."""
+    table.expect("an alignment")
     if table.place("left") is None:
-        raise InputError(table.name, "these are records, where an alignment is expected")
+        table = _as_rules(table)
     lines = (_SETTING.fullmatch("\t".join(row).strip()) for row in table.above)
     found = {line[1].lower(): tables.from_text(pl.Series([line[2]]))[0] for line in lines if line}
     settings.check_version(found, table.name)
@@ -79,7 +86,7 @@ def read(table: Table) -> Alignment:
         raise InputError(table.name, f'the file is truncated: its last row, "{END}", is missing')
 
     rows = pl.DataFrame([table.rows["line"], *map(table.column, _HEADER)]).filter(~is_comment)
-    rows = rows.with_columns(tables.from_text(rows["relation"]))
+    rows = rows.with_columns(tables.from_text(rows["relation"]), tables.from_text(rows["reason"]))
     rules = rule_rows.read(rows, settings.prefixes(found), table.name)
     labels = {
         **_labels(rules["right"], rows["right_words"]),
@@ -94,6 +101,21 @@ def read(table: Table) -> Alignment:
     )
     notices += () if is_end.any() else table.notices
     return replace(alignment, notices=notices + alignment.notices)
+
+
+def _as_rules(table: Table) -> Table:
+    """A list of links has the columns source and target, where a space between IRIs means AND."""
+    header, rows = list(table.header), table.rows
+    for title, side in (("source", "left"), ("target", "right")):
+        place = table.place(title) or ""
+        header[int(place)] = side
+        joined = (
+            table.column(title)
+            .str.replace_all(r"\s+(?:(AND|OR)\s+)?", " $1 ")
+            .str.replace_all("  ", " AND ")
+        )
+        rows = rows.with_columns(joined.alias(place))
+    return replace(table, header=header, rows=rows)
 
 
 def _escape(label: str) -> str:

@@ -10,8 +10,10 @@ from skosalign.evaluation.comparison import Comparison
 from skosalign.evaluation.sheets import Sheet, heading, remarks, row, sheets, shown
 
 
-def as_text(comparison: Comparison) -> str:
+def as_text(comparison: Comparison | Sheet) -> str:
     """For a terminal."""
+    if isinstance(comparison, Sheet):
+        return _table(comparison) + "\n"
     notes = "\n".join(fill(remark, 100) for remark in remarks(comparison))
     return "\n\n".join([*map(_table, sheets(comparison)), notes]) + "\n"
 
@@ -26,14 +28,17 @@ def _table(sheet: Sheet) -> str:
     return "\n".join([f"Table {sheet.number}. {sheet.title}", *lines])
 
 
-def as_csv(comparison: Comparison) -> str:
+def as_csv(comparison: Comparison | Sheet) -> str:
     """All tables under one header. A cell is empty where its table has no such column."""
-    rows = [{"table": sheet.number, **each} for sheet in sheets(comparison) for each in sheet.rows]
+    every = [comparison] if isinstance(comparison, Sheet) else sheets(comparison)
+    rows = [{"table": sheet.number, **each} for sheet in every for each in sheet.rows]
     return pl.DataFrame(rows, infer_schema_length=None).write_csv(float_precision=4)
 
 
-def as_json(comparison: Comparison) -> str:
+def as_json(comparison: Comparison | Sheet) -> str:
     """The tables, the sizes of the sets, and the learning curve if one was measured."""
+    if isinstance(comparison, Sheet):
+        return json.dumps({"tables": [comparison._asdict()]}, indent=2) + "\n"
     content = {
         "sets": {
             name: {"records": records, "concepts": concepts}
@@ -48,4 +53,8 @@ def as_json(comparison: Comparison) -> str:
     return json.dumps(content, indent=2) + "\n"
 
 
-WRITERS: dict[str, Callable[[Comparison], str]] = {"text": as_text, "csv": as_csv, "json": as_json}
+WRITERS: dict[str, Callable[[Comparison | Sheet], str]] = {
+    "text": as_text,
+    "csv": as_csv,
+    "json": as_json,
+}

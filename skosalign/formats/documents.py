@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias, Union
 
 from skosalign.core.problems import InputError
-from skosalign.formats import files, rdf, tables
+from skosalign.formats import files, headers, rdf, tables
 
 if TYPE_CHECKING:
     import rdflib
@@ -30,7 +30,11 @@ def load(given: Input) -> Document:
     text = _text(given)
     if not text or text.isspace():
         raise InputError(name, "the file is empty")
-    may_be_rdf = files.suffix(name) in rdf.SYNTAXES or tables.find_header(text) is None
+    may_be_rdf = (
+        files.suffix(name) in rdf.SYNTAXES
+        or (header := headers.find(text)) is None
+        or header[2] == "a glossary"
+    )
     if may_be_rdf and (syntax := rdf.syntax_of(text, name)):
         return rdf.parse(text, syntax, name)
     return tables.read(text, name)
@@ -39,6 +43,8 @@ def load(given: Input) -> Document:
 def _text(path: files.File) -> str:
     content = files.read_bytes(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(str(path), "workbooks and archives are not read; save it as TSV or CSV")
+        from skosalign.formats import workbook
+
+        return workbook.as_text(content, str(path))
     declared = _XML_ENCODING.match(content)
     return files.decode(content, str(path), declared[1].decode() if declared else "utf-8")

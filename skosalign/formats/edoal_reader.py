@@ -87,10 +87,13 @@ def read(rdf: Rdf) -> Alignment:
 
 def _weak_rules(own: Mapping[str, str]) -> pl.DataFrame:
     parts = (json.loads(text) for key, text in own.items() if re.fullmatch(r"weak-\d+", key))
-    table = pl.concat([COLUMNS.to_frame(), *(pl.DataFrame(part, schema=COLUMNS) for part in parts)])
+    table = pl.concat(
+        [COLUMNS.to_frame(), *(pl.DataFrame(part, schema_overrides=COLUMNS) for part in parts)],
+        how="diagonal",
+    )
     if len(table) != int(own.get("weak-rules", 0)):
         raise ValueError("some are missing")
-    return table.cast(pl.String).fill_null("")
+    return table.select(COLUMNS.names()).cast(pl.String).fill_null("")
 
 
 def _labels(own: Mapping[str, str], prefixes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
@@ -134,7 +137,14 @@ class _Graph:
         if not Rule(left, relation, right).applicable:
             raise _UnsupportedError
         numbers = (self._text(cell, OURS + name) for name in NUMBERS)
-        return [_written(left), relation, _written(right), self._text(cell, "measure"), *numbers]
+        return [
+            _written(left),
+            relation,
+            _written(right),
+            self._text(cell, "measure"),
+            *numbers,
+            unquote(self._text(cell, OURS + "reason")),
+        ]
 
     def _node(self, subject: str, key: str) -> str:
         value = self._values[key].get(subject)

@@ -80,18 +80,20 @@ def _cell(rule: Rule, alignment: Alignment, base: str, level0: bool) -> str:
 
     key = hashlib.sha256(f"{rule.left} {rule.relation} {rule.right}".encode()).hexdigest()[:20]
     words = re.sub("-(?=-)", "- ", rule.words(alignment.labels))  # "--" would end the comment
-    numbers = "".join(
+    evidence = "".join(
         f'\n  <sa:{name} rdf:datatype="{XSD}integer">{number}</sa:{name}>'
         for name in NUMBERS
         if (number := getattr(rule, name)) is not None
     )
+    if rule.reason:
+        evidence += f"\n  <sa:reason>{_safe(rule.reason)}</sa:reason>"
     return f"""\
  <!-- {words} -->
  <map><Cell rdf:about="{base}#r{key}">
   {entity("entity1", rule.left)}
   {entity("entity2", rule.right)}
   <relation>{escape(rule.relation)}</relation>
-  <measure rdf:datatype="{XSD}float">{rule.confidence}</measure>{numbers}
+  <measure rdf:datatype="{XSD}float">{rule.confidence}</measure>{evidence}
  </Cell></map>
 """
 
@@ -139,4 +141,7 @@ def _own_properties(alignment: Alignment, weak: pl.DataFrame) -> Iterator[tuple[
         yield "weak-rules", str(len(weak))
         weak = weak.with_columns(renamed(weak["left"], names), renamed(weak["right"], names))
         for number, part in enumerate(weak.iter_slices(_CHUNK), 1):
-            yield f"weak-{number}", compact(part.to_dict(as_series=False))
+            yield (
+                f"weak-{number}",
+                compact({column.name: column.to_list() for column in part if column.count()}),
+            )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from skosalign.core.problems import InputError, Notice
+from skosalign.core.problems import Notice
 from skosalign.core.records import Records
 from skosalign.formats import tables
 from skosalign.formats.iris import mended
@@ -18,8 +18,7 @@ _ADDED = ("target", "target_confidence", "target_suggestions")
 
 def read(table: Table) -> Subjects:
     """A row without an id, and a subject that is no IRI, are skipped and counted."""
-    if table.place("record") is None:
-        raise InputError(table.name, "this is an alignment, where records are expected")
+    table.expect("records")
     rows = pl.DataFrame(
         [
             table.rows["line"],
@@ -69,7 +68,7 @@ def tabulate(records: Records) -> Table:
     for place, annotations in (("1", records.source), ("2", records.target)):
         cells = annotations.group_by(line="record").agg(_spaced("concept").alias(place))
         rows = rows.join(cells, on="line", how="left", maintain_order="left")
-    return Table("", "\t", [], ["record", *SIDES], rows.fill_null(""), ())
+    return Table("", "records", "\t", [], ["record", *SIDES], rows.fill_null(""), ())
 
 
 def write(

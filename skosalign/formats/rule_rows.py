@@ -67,7 +67,10 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     check(rows["relation"] != "", "relation", "given, as < or =")
     spellings = {text: plain(text) for text in rows["relation"].unique()} | {"→": "<", "->": "<"}
     relation = rows["relation"].replace(spellings)
-    return pl.DataFrame([side("left"), relation, side("right"), confidence, *map(whole, NUMBERS)])
+    reason = rows["reason"].str.replace_all(r"[\s\x00-\x1f\ufffe\uffff]+", " ").replace("", None)
+    return pl.DataFrame(
+        [side("left"), relation, side("right"), confidence, *map(whole, NUMBERS), reason]
+    )
 
 
 def assemble(table: pl.DataFrame, labels: Mapping[str, str]) -> Alignment:

@@ -1,5 +1,6 @@
 """What an alignment holds beside its rules and labels, as pairs of texts."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast, get_args
@@ -28,6 +29,7 @@ def write(alignment: Alignment, prefixes: Mapping[str, str]) -> dict[str, str]:
         "property": alignment.property,
         "method": alignment.method,
         "firing": alignment.firing,
+        "threshold": str(alignment.threshold or ""),
         "training": alignment.training,
         "curve": _curve_text(alignment.curve),
         "curve-alone": _curve_text(alignment.curve_alone),
@@ -74,10 +76,17 @@ def apply(settings: Mapping[str, str], alignment: Alignment, name: str) -> Align
         property=settings.get("property", DCT_SUBJECT),
         method=plain(settings.get("method", "")),
         firing=cast(Firing, firing),
+        threshold=_threshold(settings.get("threshold", "0"), name),
         training=plain(settings.get("training", "")),
         curve=_curve(settings, "curve", name),
         curve_alone=_curve(settings, "curve-alone", name),
     )
+
+
+def _threshold(text: str, name: str) -> float:
+    if not re.fullmatch(r"0([.,]\d+)?|1([.,]0+)?", text):
+        raise InputError(name, 'the setting "threshold" must be a number from 0 to 1')
+    return float(text.replace(",", "."))
 
 
 def _curve_text(curve: Curve | None) -> str:

@@ -10,12 +10,9 @@ import polars as pl
 
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import excerpt
-from skosalign.formats import files
+from skosalign.formats import files, headers
 
-#: The header is the first row that has all the names of one of these.
-HEADERS = ({"record", "source"}, {"record", "target"}, {"left", "relation", "right"})
 SUFFIXES = (".tsv", ".csv", ".tab", ".txt")
-MAX_LINES_ABOVE = 200
 MAX_ROW_LINES = 1_000
 MAX_COLUMNS = 1_000
 #: Text that a spreadsheet would run as a formula, or strip of its apostrophe, or that would
@@ -33,15 +30,22 @@ class Table:
     """
 
     name: str
+    kind: headers.Kind
     separator: str
     above: list[list[str]]
     header: list[str]
     rows: pl.DataFrame
     notices: tuple[Notice, ...]
 
+    def expect(self, kind: headers.Kind) -> None:
+        """Refuse a table of another kind."""
+        if self.kind != kind:
+            problem = f"the header is that of {self.kind}, not of {kind}"
+            raise InputError(self.name, f"{problem}. The columns must be: {headers.expected(kind)}")
+
     def place(self, title: str) -> str | None:
         """The name in `rows` of the column with this title, whatever its case and spacing."""
-        places = [str(i) for i, cell in enumerate(self.header) if _key(cell) == title]
+        places = [str(i) for i, cell in enumerate(self.header) if headers.key(cell) == title]
         if len(places) > 1:
             raise InputError(self.name, f'the header has two columns "{title}"; rename one')
         return next(iter(places), None)
@@ -53,28 +57,18 @@ class Table:
         return self.rows[place].str.strip_chars().alias(title)
 
 
-def find_header(text: str) -> tuple[int, str] | None:
-    """The number of lines above the header, and the separator."""
-    for position, line in enumerate(re.split(r"\r\n|\r|\n", text[: 2**20])[:MAX_LINES_ABOVE]):
-        for separator in "\t;,|":
-            titles = set(map(_key, line.split(separator)))
-            if any(header <= titles for header in HEADERS):
-                return position, separator
-    return None
-
-
 def read(text: str, name: str) -> Table:
     """Split the text into rows and cells."""
     if _BOUNDARY in text:
         raise InputError(name, "this is not UTF-8 text; save the table as TSV or CSV in UTF-8")
-    if (found := find_header(text)) is None:
+    if (found := headers.find(text)) is None:
         raise InputError(
             name,
-            "this is not RDF, and has no header row that is known. Records need the columns "
-            "record, source and target; rules need left, relation and right. "
+            "this is not RDF, and has no header row that is known. "
+            f"The columns must be: {headers.expected()}. "
             f'The file begins with "{excerpt(text, 80)}"',
         )
-    position, separator = found
+    position, separator, kind = found
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = pl.Series(text.split("\n"))
@@ -98,11 +92,7 @@ def read(text: str, name: str) -> Table:
     )
     unended = [f"{name}, line {len(lines)}"] if lines[-1].strip() else []
     notices = Notice.of("Last lines with no line end, as in a file that was cut off", unended)
-    return Table(name, separator, above, header, rows.select("line", *cells), notices)
-
-
-def _key(cell: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", cell).lower()))
+    return Table(name, kind, separator, above, header, rows.select("line", *cells), notices)
 
 
 def _split(lines: pl.Series, separator: str, name: str) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.optimize import isotonic_regression
 
-from skosalign.core.alignment import NUMBERS, Alignment, Firing, ordered
+from skosalign.core.alignment import Alignment, Firing, ordered
 from skosalign.core.curve import Curve
 from skosalign.core.program import Program
 from skosalign.core.records import Records
@@ -53,8 +53,7 @@ def learn(
 
 def counted_on(sides: pl.DataFrame, records: Records, firing: Firing) -> Alignment:
     """The rules with their counts. The confidence is the share of right concepts, plus one miss."""
-    blank = {name: pl.lit(None, pl.Int64) for name in NUMBERS}
-    table = ordered(sides.with_columns(relation=pl.lit("<"), confidence=0.0, **blank))
+    table = ordered(sides.with_columns(relation=pl.lit("<"), confidence=0.0))
     program = Program.of(Alignment(table, firing=firing))
     support, hits, right = np.zeros((3, len(table)))
     carried = records.target.with_columns(carried=1)

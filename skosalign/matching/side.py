@@ -9,6 +9,7 @@ from skosalign.core.vocabulary import Concept
 
 #: A path is followed no further up than this, which also ends any cycle.
 MAX_DEPTH = 20
+_FAIR_PART = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +42,20 @@ class Side:
                 break
             path[concept.iri] = concept
         return list(path.values())[1:]
+
+
+def shared_languages(source: Side, target: Side) -> list[str]:
+    """The languages in which both have a fair part of their labels, the best covered first.
+
+    "" stands for untagged labels, which go with any language.
+    """
+
+    def share(side: Side, language: str) -> float:
+        return (side.languages[language] + side.languages[""] * bool(language)) / len(side)
+
+    candidates = sorted({*source.languages, *target.languages})
+    shares = {tag: min(share(source, tag), share(target, tag)) for tag in candidates}
+    return sorted(
+        (tag for tag in candidates if shares[tag] >= _FAIR_PART),
+        key=lambda tag: (-min(shares[tag], 0.9), tag != "en"),
+    )

@@ -8,19 +8,25 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim, Cutoff
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 
+_NEVER = Cutoff(float("inf"))
+
 
 def cutoff_alone(alignment: Alignment, aim: Aim) -> Cutoff | None:
     """The least confidence of a published rule, or None if the aim's precision cannot be had."""
     if alignment.curve_alone is None:
-        return Cutoff(aim.cutoff or 0.0)
+        return Cutoff(alignment.threshold if aim.cutoff is None else aim.cutoff)
     # Whatever the average, a rule that is mostly wrong is not published as true.
     return alignment.curve_alone.cutoff(aim, floor=min(aim.precision, 0.5))
 
 
 def stands_alone(alignment: Alignment) -> pl.Series:
     """Marks the rules that would be published by default."""
-    cutoff = cutoff_alone(alignment, Aim())
-    return alignment.table["confidence"] >= (cutoff.confidence if cutoff else float("inf"))
+    return alignment.table["confidence"] >= (cutoff_alone(alignment, Aim()) or _NEVER).confidence
+
+
+def chosen(alignment: Alignment) -> Alignment:
+    """The alignment as it would be published by default."""
+    return published(alignment, cutoff_alone(alignment, Aim()) or _NEVER)
 
 
 def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
@@ -33,7 +39,9 @@ def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
     ).with_columns(
         pl.lit(None, pl.Int64).alias(name) for name in ("weight", "strength", "vote", *counts)
     )
-    return replace(alignment.with_table(rules), firing="logic", curve=None, curve_alone=None)
+    return replace(
+        alignment.with_table(rules), firing="logic", curve=None, curve_alone=None, threshold=0.0
+    )
 
 
 def one_to_one(alignment: Alignment) -> Alignment:

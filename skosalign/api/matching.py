@@ -1,0 +1,153 @@
+"""The command `match`."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from skosalign.api import svm as sirbu
+from skosalign.api.converting import check_alignment_output, convert
+from skosalign.api.naming import labels_for, scheme_of
+from skosalign.api.reading import AlignmentInput, VocabularyInput
+from skosalign.api.sides import read_links, read_side, without_deprecated
+from skosalign.core.alignment import Alignment, tidy
+from skosalign.core.problems import SkosalignError, check_choice
+from skosalign.core.rule import Rule
+from skosalign.formats import embeddings as models
+from skosalign.formats import files
+from skosalign.formats.documents import Input
+from skosalign.formats.files import File
+from skosalign.matching import default
+from skosalign.matching.links import THRESHOLD
+from skosalign.matching.side import Side, shared_languages
+from skosalign.publishing.selection import chosen
+
+log = logging.getLogger(__name__)
+
+METHODS = ("default", "svm", "bootstrap")
+#: The English model is taken if so many concepts on each side have an English or untagged label.
+_MOSTLY = 0.8
+_HEADINGS = {
+    "=": "Equivalent",
+    "compound": "Compound",
+    "<": "The target is broader",
+    ">": "The target is narrower",
+    "~": "Overlapping",
+}
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The working alignment, and how many concepts of each side were tried."""
+
+    alignment: Alignment
+    sources: int
+    targets: int
+
+    @cached_property
+    def links(self) -> Alignment:
+        """The matcher's choice, without the runners-up."""
+        return chosen(self.alignment)
+
+    @cached_property
+    def by_kind(self) -> dict[str, list[Rule]]:
+        """The links under a heading for each relation, the most confident first."""
+        groups: dict[str, list[Rule]] = {heading: [] for heading in _HEADINGS.values()}
+        for rule in sorted(self.links, key=lambda rule: -rule.confidence):
+            groups[_HEADINGS["compound" if rule.compound else rule.relation]].append(rule)
+        return {heading: rules for heading, rules in groups.items() if rules}
+
+
+def match(
+    source: VocabularyInput,
+    target: VocabularyInput,
+    output: File | None = None,
+    *,
+    embeddings: bool = False,
+    model: File | None = None,
+    source_context: Sequence[Input] = (),
+    target_context: Sequence[Input] = (),
+    source_scheme: str = "",
+    target_scheme: str = "",
+    leaves: bool = False,
+    language: str = "",
+    method: str | None = None,
+    svm: sirbu.Svm | None = None,
+    train: "AlignmentInput | None" = None,
+    train_source: "VocabularyInput | None" = None,
+    train_target: "VocabularyInput | None" = None,
+) -> Matching:
+    """Match two vocabularies by their texts and hierarchy; or one with itself, for duplicates.
+
+    `model` names the model for `embeddings`, and implies them. The options after `method` belong
+    to Sîrbu et al.'s "svm", and imply that.
+    """
+    for_svm = any(option is not None for option in (svm, train, train_source, train_target))
+    method, options = method or ("svm" if for_svm else "default"), svm or sirbu.Svm()
+    check_choice("method", method, METHODS)
+    if (for_svm and method == "default") or (train is not None and method != "svm"):
+        raise SkosalignError("the options for training and for words belong to --method svm")
+    if (embeddings or model) and method != "default":
+        raise SkosalignError("--embeddings belongs to the default method")
+    if (train_source is None) != (train_target is None) or (
+        train is None and train_source is not None
+    ):
+        raise SkosalignError("--train-source and --train-target go together, and with --train")
+    inputs = (
+        source,
+        target,
+        *source_context,
+        *target_context,
+        train,
+        train_source,
+        train_target,
+        options.lexicon,
+        options.matcher,
+    )
+    files.check_outputs([output, options.save_matcher], inputs)
+    if output is not None:
+        check_alignment_output(output, ())
+
+    left, of_source = read_side(source, source_context, source_scheme, leaves)
+    right, of_target = read_side(target, target_context, target_scheme, leaves)
+    right = left if left.concepts == right.concepts else without_deprecated(right)
+    if not (shared_languages(left, right) or embeddings or model):
+        log.warning(
+            "The vocabularies have no language in common, so only similar spellings match. "
+            "--embeddings also finds translations"
+        )
+
+    if method == "default":
+        name = str(model or _model_for(left, right)) if embeddings or model else None
+        links = default.match(left, right, None if name is None else models.load(name))
+    elif method == "bootstrap":
+        links = sirbu.bootstrap(left, right, options)
+    else:
+        sides = left, right
+        if train_source is not None and train_target is not None:
+            sides = read_side(train_source)[0], read_side(train_target)[0]
+        training = None if train is None else sirbu.Training(*sides, read_links(train))
+        links = sirbu.match(left, right, options, training)
+
+    alignment = Alignment(
+        tidy(links),
+        method=f"match {method}" + " embeddings" * bool(embeddings or model),
+        threshold=THRESHOLD,
+    )
+    alignment = replace(
+        alignment,
+        labels=labels_for(of_target, alignment.target_concepts, language)
+        | labels_for(of_source, alignment.source_concepts, language),
+        source=scheme_of(of_source, left.position),
+        target=scheme_of(of_target, right.position),
+    )
+    if output is not None:
+        convert(alignment, output)
+    return Matching(alignment, len(left), len(right))
+
+
+def _model_for(*sides: Side) -> str:
+    english = all(
+        side.languages["en"] + side.languages[""] >= _MOSTLY * len(side) for side in sides
+    )
+    return models.ENGLISH if english else models.MULTILINGUAL

@@ -1,0 +1,68 @@
+"""Tells from the titles of its columns what a table holds."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+Kind = Literal["records", "an alignment", "a glossary"]
+
+MAX_LINES_ABOVE = 200
+_EXPECTED = {
+    "records": "record, source and target",
+    "an alignment": "left, relation and right",
+    "a glossary": "term, and any of definition, synonyms, broader and id",
+}
+_GLOSSARY = {
+    "label": "term label preflabel pref_label preferred_label preferred_term name heading",
+    "synonym": "synonym synonyms altlabel altlabels alt_label alt_labels",
+    "definition": "definition description",
+    "note": "note notes scopenote scope_note",
+    "id": "id iri uri identifier term_id",
+    "notation": "notation code",
+    "broader": "broader broader_term parent",
+}
+_FIELDS = {title: field for field, titles in _GLOSSARY.items() for title in titles.split()}
+
+
+def key(title: str) -> str:
+    """The title without regard to case and spacing: "Left Words" is "left_words"."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", title).lower()))
+
+
+def glossary_field(title: str) -> tuple[str, str] | None:
+    """What the column holds, and its language, as in "label@de" or "Definition (en)"."""
+    if key(title) in _FIELDS:
+        return _FIELDS[key(title)], ""
+    name, _, language = key(title).rpartition("_")
+    return (_FIELDS[name], language) if name in _FIELDS and len(language) == 2 else None
+
+
+def find(text: str) -> tuple[int, str, Kind] | None:
+    """The number of lines above the header, the separator, and the kind of table."""
+    lines = re.split(r"\r\n|\r|\n", text[: 2**20])[:MAX_LINES_ABOVE]
+    best = None
+    for position, line in enumerate(lines):
+        for separator in "\t;,|":
+            kind, certainty = _kind(set(map(key, line.split(separator, 1000))))
+            if certainty > (best[0] if best else 0):
+                best = certainty, (position, separator, kind)
+        if best and best[0] == 3:
+            break
+    return best and best[1]
+
+
+def _kind(titles: Collection[str]) -> tuple[Kind, int]:
+    def has(*names: str) -> bool:
+        return all(name in titles for name in names)
+
+    if has("record", "source") or has("record", "target"):
+        return "records", 3
+    if has("left", "relation", "right") or has("source", "relation", "target"):
+        return "an alignment", 3
+    fields = [found[0] for found in map(glossary_field, titles) if found]
+    return "a glossary", min(len(fields), 2) * ("label" in fields)
+
+
+def expected(*kinds: Kind) -> str:
+    """Says which columns the kinds of table need; by default, all kinds."""
+    return "; ".join(f"for {kind}, {_EXPECTED[kind]}" for kind in kinds or _EXPECTED)
