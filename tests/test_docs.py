@@ -20,7 +20,7 @@ def example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/wang.md"])
 def test_the_commands_run(cli, page):
     commands = re.findall(r"^skosalign (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
     assert len(commands) >= 3
@@ -37,4 +37,6 @@ def test_the_python_runs(capsys):
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         text = (page.parent / (file or page.name)).read_text("utf-8").lower()
-        assert not anchor or anchor in [h.replace(" ", "-") for h in re.findall(r"#+ (.*)", text)]
+        assert not anchor or anchor in [
+            h.replace(" ", "-").rstrip(".") for h in re.findall(r"#+ (.*)", text)
+        ]
