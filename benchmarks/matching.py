@@ -79,12 +79,12 @@ def made_up(work: Path) -> None:
     labels = [phrase(1, 4) for _ in range(220_000)]
     for side, chosen in (("source", labels[:200_000]), ("target", labels[180_000:])):
         with (work / f"{side}.ttl").open("w", encoding="utf-8") as file:
-            file.write(
-                f"@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n@prefix : <https://example.org/{side}/> .\n"
-            )
+            file.write("@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n")
+            file.write(f"@prefix : <https://example.org/{side}/> .\n")
             for number, label in enumerate(chosen):
                 file.write(
-                    f':{number} a s:Concept; s:prefLabel "{label}"@en; s:altLabel "{phrase(2, 4)}"@en;'
+                    f':{number} a s:Concept; s:prefLabel "{label}"@en;'
+                    f' s:altLabel "{phrase(2, 4)}"@en;'
                     f' s:definition "{phrase(8, 25)}"@en; s:broader :{number // 8} .\n'
                 )
 
@@ -102,9 +102,8 @@ def main() -> None:
         [],
     )
 
-    print(
-        "| Benchmark | LogMap | AML | F1 | Seconds | Peak MB |\n| --- | ---: | ---: | ---: | ---: | ---: |"
-    )
+    print("| Benchmark | LogMap | AML | F1 | Seconds | Peak MB |")
+    print("| --- |" + " ---: |" * 5)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         for name in given.names or PEERS:

@@ -177,7 +177,8 @@ def test_a_vocabulary_with_itself_gives_its_near_duplicates(tmp_path):
 def test_schemes_leaves_context_and_deprecated_concepts(tmp_path):
     (tmp_path / "a.ttl").write_text(
         SKOS + ':a a s:Concept; s:prefLabel "Cranes"; s:inScheme :one . :mute a s:Concept .'
-        ':b a s:Concept; s:prefLabel "Birds"; s:inScheme :one . :c a s:Concept; s:prefLabel "Opera" .'
+        ':b a s:Concept; s:prefLabel "Birds"; s:inScheme :one .'
+        ':c a s:Concept; s:prefLabel "Opera" .'
     )
     (tmp_path / "up.ttl").write_text(
         SKOS + ':a s:broader :b . :b s:broader :top . :top a s:Concept; s:prefLabel "Animals" .'
@@ -212,7 +213,8 @@ def test_owl_classes_are_concepts():
         data=f"""@prefix : <{S}> . @prefix owl: <{rdflib.OWL}> . @prefix rdfs: <{rdflib.RDFS}> .
         :HeartValve a owl:Class ; rdfs:subClassOf :c2, [ owl:someValuesFrom :c2 ] .
         :c2 a owl:Class ; rdfs:label "Body_Part" ;
-            <http://www.geneontology.org/formats/oboInOwl#hasRelatedSynonym> [ rdfs:label "organ" ] ."""
+            <http://www.geneontology.org/formats/oboInOwl#hasRelatedSynonym>
+                [ rdfs:label "organ" ] ."""
     )
     valve, part = sa.read_vocabulary(graph).concepts.values()
     assert (valve.label(), valve.broader, valve.related) == (

@@ -16,6 +16,7 @@ from skosalign.learning.wang import K
 
 Cell: TypeAlias = str | int | float | None
 
+_DIGITS = {"left": ".1f", "right": ".1f", "accuracy": ".2%", "rejecting_all": ".2%"}
 _FOUR = ("Pb", "Rb", "Pa", "Ra")
 _MICRO = ("precision", "recall", "f1")
 
@@ -112,5 +113,5 @@ def heading(column: str) -> str:
 def shown(column: str, value: Cell) -> str:
     """A cell, for people."""
     if isinstance(value, float):
-        return f"{value:.1f}" if column in ("left", "right") else f"{value:.1%}"
+        return format(value, _DIGITS.get(column, ".1%"))
     return f"{value:,}" if isinstance(value, int) else value or ""

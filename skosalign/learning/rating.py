@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.optimize import isotonic_regression
 
 from skosalign.core.alignment import Alignment, Firing, ordered
 from skosalign.core.curve import Curve
@@ -89,6 +88,8 @@ def _tried(alignment: Alignment, records: Records) -> pl.DataFrame:
 
 def _calibration(tried: pl.DataFrame) -> Callable[[Alignment], Alignment]:
     """Replaces each confidence by how often such a one was right, keeping their order."""
+    from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
     seen = tried.group_by("confidence").agg(pl.sum("right"), pl.len()).sort("confidence")
     if seen.is_empty():
         return lambda alignment: alignment

@@ -1,5 +1,7 @@
 """Finds similar rows of two sparse matrices, without scoring every pair."""
 
+import os
+
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, csr_matrix
@@ -7,16 +9,18 @@ from sparse_dot_topn import sp_matmul_topn
 
 from skosalign.core.arrays import Floats, Ints, Weights
 
-#: A feature that would bring up more pairs than this is left out of the search, though not of
-#: the score. So the work grows with the size of the vocabularies, and not with their product.
-MAX_PAIRS_PER_FEATURE = 2_000_000
+#: A feature that would bring up more pairs than this for each row is left out of the search,
+#: though not of the score. So the work grows with the vocabularies, and not with their product.
+MAX_PAIRS_PER_ROW = 10
+_SMALL = 20_000
 _BATCH = 200_000
 
 
 def nearest(left: Weights, right: Weights, count: int) -> pl.DataFrame:
     """The row numbers `a` and `b`: each row's best `count` of the other side, by dot product."""
     pairs = (left > 0).sum(axis=0).astype(np.int64) * (right > 0).sum(axis=0)
-    useful = np.flatnonzero((pairs > 0) & (pairs <= MAX_PAIRS_PER_FEATURE))
+    limit = MAX_PAIRS_PER_ROW * max(left.shape[0] + right.shape[0], _SMALL)
+    useful = np.flatnonzero((pairs > 0) & (pairs <= limit))
     left, right = csr_array(left[:, useful]), csr_array(right[:, useful])
     a, b = _best(left, right, count)
     back_b, back_a = _best(right, left, count)
@@ -27,7 +31,8 @@ def nearest(left: Weights, right: Weights, count: int) -> pl.DataFrame:
 def _best(rows: Weights, others: Weights, count: int) -> tuple[Ints, Ints]:
     if not (rows.nnz and others.nnz):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    found = sp_matmul_topn(csr_matrix(rows), csr_matrix(others.T), count, n_threads=-1).tocoo()
+    factors = (csr_matrix(matrix, dtype=np.float32) for matrix in (rows, others.T))
+    found = sp_matmul_topn(*factors, count, n_threads=os.cpu_count()).tocoo()
     return found.row, found.col
 
 

@@ -8,6 +8,7 @@ from skosalign.matching.default import choice
 from skosalign.matching.default.compounds import composed
 from skosalign.matching.default.evidence import Evidence
 from skosalign.matching.default.meaning import Embedder
+from skosalign.matching.default.names import SAME_STEMS
 from skosalign.matching.default.reasons import reasons
 from skosalign.matching.links import LINKS, THRESHOLD
 from skosalign.matching.side import Side, shared_languages
@@ -28,34 +29,35 @@ def choose(evidence: Evidence) -> pl.DataFrame:
         same = choice.duplicates(pairs)
         return _links(evidence, pl.concat([same, choice.runners_up(pairs, same)]))
 
-    equal = choice.equivalents(pairs)
-    read = {end: list(composed(evidence, end == "a", set(equal[end]))) for end in "ab"}
-    # A compound says all there is to say of its whole.
-    open_pairs = pairs.filter(
-        ~pl.col(end).is_in([link.whole for link in read[end] if link.relation == "="])
-        for end in "ab"
-    )
-    taken = pl.concat([equal, choice.overlaps(open_pairs, equal)])
-    linked = {end: set(taken[end]) for end in "ab"}
+    named = pairs.filter(pl.col("likeness") >= SAME_STEMS, pl.col("sameness") >= choice.SAME)
+    read = {end: list(composed(evidence, end == "a", set(named[end]))) for end in "ab"}
+    compounds = {end: [link for link in read[end] if link.relation == "="] for end in "ab"}
+    # A compound may resemble one of its parts, but is not the same.
+    parts = [(link.whole, part) for link in compounds["a"] for part in link.parts]
+    parts += [(part, link.whole) for link in compounds["b"] for part in link.parts]
+    apart = pl.DataFrame(parts, dict.fromkeys("ab", pl.UInt32), orient="row")
+    equal = choice.equivalents(pairs.join(apart, on=["a", "b"], how="anti"))
+    unexplained = (~pl.col(end).is_in([link.whole for link in compounds[end]]) for end in "ab")
+    taken = pl.concat([equal, choice.overlaps(pairs.filter(unexplained), equal)])
+
     links = _links(evidence, taken)
     overlapping = set(links.filter(pl.col("relation") != "=")["left", "right"].iter_rows())
-    # A kind is a last resort. But where definitions found the same pair, it knows the direction.
-    made = [
-        link
-        if link.whole not in linked[end]
-        else link._replace(
-            confidence=THRESHOLD + (0.1 if (link.left, link.right) in overlapping else -0.1)
-        )
-        for end in "ab"
-        for link in read[end]
-    ]
-    tables = (
+    made = []
+    for end in "ab":
+        linked = set(taken[end])
+        for link in read[end]:
+            if (link.left, link.right) in overlapping:  # The label knows the direction better.
+                link = link._replace(confidence=THRESHOLD + 0.1)
+            elif link.whole in linked:
+                link = link._replace(confidence=THRESHOLD - 0.1)
+            made.append(link[: len(LINKS)])
+    by_precedence = (
         links.filter(relation="="),
-        pl.DataFrame([link[: len(LINKS)] for link in made], schema=LINKS, orient="row"),
+        pl.DataFrame(made, schema=LINKS, orient="row"),
         links,
         _links(evidence, choice.runners_up(pairs, taken)),
     )
-    return pl.concat(tables).unique(["left", "right"], keep="first", maintain_order=True)
+    return pl.concat(by_precedence).unique(["left", "right"], keep="first", maintain_order=True)
 
 
 def _links(evidence: Evidence, pairs: pl.DataFrame) -> pl.DataFrame:
