@@ -31,7 +31,7 @@ def nearest(left: Weights, right: Weights, count: int) -> pl.DataFrame:
 def _best(rows: Weights, others: Weights, count: int) -> tuple[Ints, Ints]:
     if not (rows.nnz and others.nnz):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    factors = (csr_matrix(matrix, dtype=np.float32) for matrix in (rows, others.T))
+    factors = csr_matrix(rows.astype(np.float32)), csr_matrix(others.T.astype(np.float32))
     found = sp_matmul_topn(*factors, count, n_threads=os.cpu_count()).tocoo()
     return found.row, found.col
 

@@ -8,6 +8,7 @@ import polars as pl
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
+from skosalign.core.arrays import Floats
 from skosalign.core.vocabulary import Concept, Text
 from skosalign.matching.default.language import content_words, roots, spelling, stems
 from skosalign.matching.default.vectors import tfidf
@@ -25,6 +26,9 @@ AGREEMENT = 0.2
 #: What a share of differing letters costs between two languages, and within one.
 COGNATE, VARIANT_SPELLING = 0.35, 1.5
 _MAX_EDITS = 0.3
+_OTHER_NUMBER = 0.7
+_FAINT = 0.25
+_BATCH = 200_000
 _CANDIDATES = 8
 _MAX_VARIANTS = 5
 #: So many concepts of a side may share a label before it says too little to search by.
@@ -105,30 +109,26 @@ def similar_names(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
     for key in ("letters", "bag"):
         x, y = (side.filter(pl.len().over(key) <= _MAX_HOMONYMS) for side in (left, right))
         found.append(x.select(key, a="name").join(y.select(key, b="name"), on=key).drop(key))
-    pairs = pl.concat(found).unique().sort("a", "b")
-    a, b = pairs["a"].to_numpy(), pairs["b"].to_numpy()
+    candidates = pl.concat(found).unique().sort("a", "b")
 
-    def same(key: str) -> np.typing.NDArray[np.bool]:
-        return (left[key].gather(a) == right[key].gather(b)).to_numpy()
+    def scored(pairs: pl.DataFrame) -> pl.DataFrame:
+        a, b = pairs["a"].to_numpy(), pairs["b"].to_numpy()
+        likeness = _likeness(left[a], right[b], dots(*by_words, a, b), dots(*by_letters, a, b))
+        return pl.DataFrame({"x": a, "y": b, "likeness": likeness}).filter(likeness >= _FAINT)
 
-    words, letters = dots(*by_words, a, b), dots(*by_letters, a, b)
+    return pl.concat(map(scored, [candidates.clear(), *candidates.iter_slices(_BATCH)]))
+
+
+def _likeness(x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats) -> Floats:
+    """Row for row, given the cosines of the names' stems and of their letter trigrams."""
     similar = SIMILAR * (0.75 * np.maximum(words, letters) + 0.25 * np.minimum(words, letters))
     # Between languages, a few letters' difference makes a cognate; within one, another word.
-    foreign = (
-        ~same("language")
-        & (left["language"].gather(a) != "").to_numpy()
-        & (right["language"].gather(b) != "").to_numpy()
-    )
-    sounds = (side["sound"].gather(rows).to_list() for side, rows in ((left, a), (right, b)))
-    edits = 1 - cpdist(*sounds, scorer=Indel.normalized_similarity)
+    foreign = (x["language"] != y["language"]) & (x["language"] != "") & (y["language"] != "")
+    edits = cpdist(x["sound"].to_list(), y["sound"].to_list(), scorer=Indel.normalized_distance)
     respelled = SIMILAR - edits * np.where(foreign, COGNATE, VARIANT_SPELLING)
     similar = np.maximum(similar, respelled * (edits <= _MAX_EDITS))
-    likeness = np.select(
-        [same("letters"), same("words"), same("bag"), same("digits")],
-        [1, SAME_WORDS, SAME_STEMS, similar],
-        similar * 0.7,
-    )
-    return pl.DataFrame({"x": a, "y": b, "likeness": likeness})
+    same = [(x[key] == y[key]).to_numpy() for key in ("letters", "words", "bag", "digits")]
+    return np.select(same, [1, SAME_WORDS, SAME_STEMS, similar], similar * _OTHER_NUMBER)
 
 
 def _trigrams(spellings: pl.Series) -> pl.Series:
@@ -143,7 +143,10 @@ def by_concept(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> 
 
     Agreement in several languages raises the score, and disagreement lowers it.
     """
-    x, y = left[pairs["x"]], right[pairs["y"]]
+    x, y = (
+        side["concept", "language", "trust"][pairs[end]]
+        for side, end in ((left, "x"), (right, "y"))
+    )
     comparable = (x["language"] == y["language"]) | (x["language"] == "") | (y["language"] == "")
     factor = (
         x["trust"]

@@ -36,7 +36,7 @@ def _load(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        advice = 'install it with: pip install "skosalign[linguistics]"'
+        advice = "in its folder, run: pip install '.[linguistics]'"
         raise SkosalignError(f"{purpose} needs the extra linguistics; {advice}") from error
 
 
