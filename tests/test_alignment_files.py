@@ -93,9 +93,9 @@ def test_a_person_can_write_a_table_of_rules(read):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        (f"NOT {S}a\t<\t{T}x\t1", "the left .* must be concepts joined by"),
+        (f"NOT {S}a\t<\t{T}x\t1", "the left .* must be concept IRIs, joined by"),
         (f"({S}a OR {S}b)\t<\t{T}x\t1", "the left .* must be"),
-        (f"{S}a\t<\t{T}x AND NOT {T}y\t1", "the right .* must be concepts joined by"),
+        (f"{S}a\t<\t{T}x AND NOT {T}y\t1", "the right .* must be concept IRIs, joined by"),
         (f"{S}a\t<\t\t1", 'the right "" must be'),
         (f"gnd:1\t<\t{T}x\t1", "declared prefixes, which gnd:1 is not"),
         (f"<{S}a>}}>\t<\t{T}x\t1", "declared prefixes"),

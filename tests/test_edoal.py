@@ -187,7 +187,7 @@ def test_the_example_of_the_format_notes_is_read(shared, tmp_path):
 
 def test_foreign_cells_are_all_counted(shared):
     facts = sa.inspect(shared / "alignments" / "doremus-genres-iaml-itema3.rdf").facts
-    assert (facts["cells"], facts["relations"]["notvalid"]) == (64, 46)
+    assert (facts["cells"], facts["relations"]) == (64, {"notvalid": 46, "=": 18})
     facts = sa.inspect(shared / "alignments" / "complex-geolink.rdf").facts
     assert facts["cells"] == 118
     assert facts["unsupported"] > 50

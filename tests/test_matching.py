@@ -59,6 +59,14 @@ def test_two_ways_to_write_one_label(match, language, source, target):
     [
         ("Phase 2 trials", "Phase 3 trials"),
         ("Imports", "Exports"),
+        ("Non-alcoholic beverages", "Alcoholic beverages"),
+        ("Inorganic chemistry", "Organic chemistry"),
+        ("World War I", "World War II"),
+        ("Mercury (planet)", "Mercury (element)"),
+        ("C#", "C"),
+        ("History of philosophy", "Philosophy of history"),
+        ("Milk chocolate", "Chocolate milk"),
+        ("Geowissenschaften", "Biowissenschaften"),
         ("Early Bronze Age", "Late Bronze Age"),
     ],
 )
@@ -253,6 +261,18 @@ def test_a_glossary_reads_the_same_from_csv_and_xlsx(tmp_path):
     assert [notice.examples for notice in vocabulary.notices] == [("Owner",)]
 
 
+def test_a_negation_names_no_kind(match):
+    assert not len(match(["term", "Schools without walls"], ["term", "Walls"]).links)
+
+
+def test_two_glossaries_with_one_file_name_are_refused(tmp_path):
+    for year, term in (("2025", "Cats"), ("2026", "Dogs")):
+        (tmp_path / year).mkdir()
+        (tmp_path / year / "terms.csv").write_text(f"code,description\n1,{term}\n")
+    with pytest.raises(sa.SkosalignError, match="rename one"):
+        sa.match(tmp_path / "2025/terms.csv", tmp_path / "2026/terms.csv")
+
+
 def test_only_the_choice_is_published_and_translates(tmp_path):
     result = sa.match(*VOCABULARIES.values(), tmp_path / "m.tsv")
     assert 0 < len(result.links) < len(result.alignment)
@@ -273,12 +293,12 @@ def test_only_the_choice_is_published_and_translates(tmp_path):
 def test_embeddings_find_what_spelling_cannot(match):
     pytest.importorskip("sentence_transformers", reason="needs the extra `embeddings`")
     source, target = (
-        ["term", "Physicians", "Automobiles", "Volcanoes"],
-        ["term", "Doctors", "Cars", "Opera"],
+        ["term", "Physicians", "Automobiles", "Volcanoes", "Boats"],
+        ["term", "Doctors", "Cars", "Opera", "Sailing boats"],
     )
-    assert not len(match(source, target).links)
+    assert set(words(match(source, target).links)) == {"Boats > Sailing boats"}
     links = words(match(source, target, embeddings=True).links)
-    assert set(links) == {"Physicians = Doctors", "Automobiles = Cars"}
+    assert set(links) == {"Physicians = Doctors", "Automobiles = Cars", "Boats > Sailing boats"}
     assert "close in meaning" in links["Automobiles = Cars"].reason
 
 
@@ -305,7 +325,7 @@ glossaries = st.lists(st.tuples(labels, st.just("") | labels), min_size=1, max_s
 @given(glossaries, glossaries)
 def test_any_two_glossaries_give_an_alignment_that_can_be_stored(tmp_path_factory, source, target):
     folder = tmp_path_factory.mktemp("glossaries")
-    for name, terms in (("a.tsv", source), ("b.tsv", target)):
+    for name, terms in (("a.tsv", [*source, ("opera", "")]), ("b.tsv", [*target, ("lava", "")])):
         (folder / name).write_text(
             "term\tdefinition\n" + "".join(f"{t}\t{d}\n" for t, d in terms), "utf-8"
         )
@@ -322,7 +342,7 @@ def test_link_scores_worked_out_by_hand(tmp_path):
         rule("d", "x"),
         rule("e", "x AND y"),
     ]
-    links = ("a", "=", "x"), ("b", "<", "y"), ("d", "<", "x"), ("f", "=", "y")
+    links = ("a", "=", "x"), ("b", "<", "y"), ("d", "skos:broadMatch", "x"), ("f", "=", "y")
     (tmp_path / "ref.tsv").write_text(
         "source\trelation\ttarget\n" + "".join(f"{S}{a}\t{r}\t{T}{b}\n" for a, r, b in links)
     )

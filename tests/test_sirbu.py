@@ -105,7 +105,7 @@ def test_a_noun_and_a_verb_differ_once_tagged():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "simplemma", None)
-    with pytest.raises(SkosalignError, match=r"skosalign\[linguistics\]"):
+    with pytest.raises(SkosalignError, match=r"\.\[linguistics\]"):
         linguistics.lemmatiser.__wrapped__("en")
 
 
@@ -252,7 +252,7 @@ def test_training_on_other_vocabularies_and_reusing_the_matcher(tmp_path, caplog
     options = Svm(stem=False, text="parent")
     runs = [match(source, target, replace(options, save_matcher=p), training) for p in paths]
     assert chosen(runs[0]) == expected
-    assert f"to match: 1 ({S}gone to {T}0)" in caplog.text
+    assert f"--train-target): 1 ({S}gone to {T}0)" in caplog.text
     assert paths[0].read_bytes() == paths[1].read_bytes()
     assert match(source, target, Svm(matcher=paths[0], stem=False, pos=True), None).equals(runs[0])
     assert "saved matcher's own: 1 (pos)" in caplog.text

@@ -17,6 +17,7 @@ from skosalign.formats import embeddings as models
 from skosalign.formats import files
 from skosalign.formats.documents import Input
 from skosalign.formats.files import File
+from skosalign.formats.glossary import MINTED
 from skosalign.matching import default
 from skosalign.matching.links import THRESHOLD
 from skosalign.matching.side import Side, shared_languages
@@ -111,6 +112,11 @@ def match(
     left, of_source = read_side(source, source_context, source_scheme, leaves)
     right, of_target = read_side(target, target_context, target_scheme, leaves)
     right = left if left.concepts == right.concepts else without_deprecated(right)
+    shared = left.known.keys() & right.known.keys()
+    if any(iri.startswith(MINTED) for iri in shared) and of_source.concepts != of_target.concepts:
+        raise SkosalignError(
+            "the two glossaries' terms get their IRIs from one file name; rename one"
+        )
     if not (shared_languages(left, right) or embeddings or model):
         log.warning(
             "The vocabularies have no language in common, so only similar spellings match. "

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
+import polars as pl
+
 from skosalign.api import cutoffs
 from skosalign.api.reading import AlignmentInput, read_alignment
 from skosalign.core.alignment import Alignment
@@ -68,10 +70,12 @@ def publish(
     cutoffs.note_if_published(working, aim)
     publication, texts = FORMATS[format](working, aim, Path(output or "unwritten"))
     if not len(publication.alignment):
-        raise SkosalignError(
-            f"no rule is left to publish: {publication.left_out:,} are too complex for {format}, "
-            f"and no other has a confidence of {publication.cutoff.confidence:.2f}"
-        )
+        reason = f"none has a confidence of {publication.cutoff.confidence:.2f}"
+        if publication.left_out:
+            reason = (
+                f"{format} can express none of the {publication.left_out:,} that are sure enough"
+            )
+        raise SkosalignError(f"no rule is left to publish: {reason}")
     if output is None:
         return publication
     files.check_outputs(texts, [alignment])
@@ -102,6 +106,10 @@ def _sparql(
     working: Alignment, aim: Aim, path: Path
 ) -> tuple[Publication, dict[File, Iterable[str]]]:
     cutoff = _reachable(working.cutoff(aim), aim)
+    if working.firing not in ("vote", "cascade"):  # where rules under the cut-off count too
+        working = working.with_table(
+            working.table.filter(pl.col("confidence") >= cutoff.confidence)
+        )
     program, base = Program.of(working), sparql.namespace(working.digest())
     packed = ".gz" * (path.suffix.lower() == ".gz")
     beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)

@@ -14,6 +14,7 @@ from skosalign.formats.documents import Input, load
 from skosalign.formats.iris import SKOS
 from skosalign.formats.rdf import TYPE, Rdf, Statement
 from skosalign.matching.side import Side
+from skosalign.matching.words import tokens
 from skosalign.publishing import selection
 
 
@@ -34,8 +35,9 @@ def read_side(
             raise InputError(name, f"no concept is in the scheme {scheme}, or begins so")
     if leaves:
         inner = {upper for concept in known.values() for upper in concept.broader}
-        concepts = [concept for concept in concepts if concept.iri not in inner]
-    mute = {c.iri for c in concepts if not (c.labels or c.synonyms or c.definitions or c.notes)}
+        if not (concepts := [concept for concept in concepts if concept.iri not in inner]):
+            raise InputError(name, "every concept has a narrower one, so none is a leaf")
+    mute = {c.iri for c in concepts if not _has_words(c)}
     if len(mute) == len(concepts):
         raise InputError(name, "no concept has a label, a definition or a note to match by")
     reading.report(Notice.of("Concepts with no text, not matched", sorted(mute)))
@@ -55,6 +57,11 @@ def read_links(given: AlignmentInput) -> set[tuple[str, str]]:
     """The pairs of single concepts that an alignment stands by."""
     rules = selection.one_to_one(selection.chosen(reading.read_alignment(given)))
     return set(rules.table["left", "right"].iter_rows())
+
+
+def _has_words(concept: Concept) -> bool:
+    texts = *concept.labels, *concept.synonyms, *concept.definitions, *concept.notes
+    return any(tokens(text.value) for text in texts)
 
 
 def _context(inputs: Sequence[Input], vocabulary: Vocabulary) -> Vocabulary:

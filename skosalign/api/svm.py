@@ -183,7 +183,11 @@ def _usable(training: Training) -> set[tuple[str, str]]:
     source, target, links = training
     usable = {(a, b) for a, b in links if a in source.position and b in target.position}
     unknown = [f"{a} to {b}" for a, b in sorted(links - usable)]
-    report(Notice.of("Links left out, as an end is not among the concepts to match", unknown))
+    report(
+        Notice.of(
+            "Links left out, as an end is unknown (see --train-source and --train-target)", unknown
+        )
+    )
     return usable
 
 

@@ -9,9 +9,10 @@ from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import excerpt, plain
 from skosalign.core.vocabulary import Concept, Scheme, Text, Vocabulary
 from skosalign.formats.headers import glossary_field
-from skosalign.formats.iris import is_iri
+from skosalign.formats.iris import mended
 from skosalign.formats.tables import Table
 
+MINTED = "urn:skosalign:terms:"
 Row = defaultdict[str, list[Text]]
 
 
@@ -19,14 +20,16 @@ def read(table: Table) -> Vocabulary:
     """A term without an IRI gets one, made of the file's name and its id, notation or label."""
     table.expect("a glossary")
     columns = [glossary_field(title) for title in table.header]
-    base = (
-        f"urn:skosalign:terms:{quote(Path(table.name).name.partition('.')[0], errors='replace')}:"
-    )
+    stem = Path(table.name.removesuffix(".gz")).stem
+    base = f"{MINTED}{quote(stem, errors='replace')}:"
+    labelled = any(column[0] == "label" for column in columns if column)
     rows: dict[str, Row] = {}
     homonyms: Counter[str] = Counter()
     empty = []
     for line, *cells in table.rows.iter_rows():
         row = _fields(columns, cells)
+        if not labelled:  # A code list may have nothing but codes and descriptions.
+            row["label"] = row.pop("definition", [])
         if not row["label"]:
             empty.append(f"{table.name}, line {line}")
             continue
@@ -36,7 +39,8 @@ def read(table: Table) -> Vocabulary:
         if homonyms[key] > 1 and own:
             raise InputError(table.name, f'"{excerpt(key)}" identifies an earlier term too', line)
         minted = base + quote(key, safe="") + f",{homonyms[key]}" * (homonyms[key] > 1)
-        rows[key if row["id"] and "/" in key and is_iri(key) else minted] = row
+        is_iri = row["id"] and re.match(r"\w+://|urn:", key)
+        rows[(is_iri and mended(key)) or minted] = row
     if not rows:
         raise InputError(table.name, "the table has no term")
 

@@ -9,17 +9,17 @@ Kind = Literal["records", "an alignment", "a glossary"]
 MAX_LINES_ABOVE = 200
 _EXPECTED = {
     "records": "record, source and target",
-    "an alignment": "left, relation and right",
+    "an alignment": "left, relation and right, or source, relation and target",
     "a glossary": "term, and any of definition, synonyms, broader and id",
 }
 _GLOSSARY = {
-    "label": "term label preflabel pref_label preferred_label preferred_term name heading",
-    "synonym": "synonym synonyms altlabel altlabels alt_label alt_labels",
+    "label": "term label preflabel pref_label preferred_label preferred_term name heading title",
+    "synonym": "synonym synonyms altlabel altlabels alt_label alt_labels uf use_for used_for",
     "definition": "definition description",
     "note": "note notes scopenote scope_note",
     "id": "id iri uri identifier term_id",
     "notation": "notation code",
-    "broader": "broader broader_term parent",
+    "broader": "broader broader_term parent bt",
 }
 _FIELDS = {title: field for field, titles in _GLOSSARY.items() for title in titles.split()}
 
@@ -31,9 +31,10 @@ def key(title: str) -> str:
 
 def glossary_field(title: str) -> tuple[str, str] | None:
     """What the column holds, and its language, as in "label@de" or "Definition (en)"."""
-    if key(title) in _FIELDS:
-        return _FIELDS[key(title)], ""
-    name, _, language = key(title).rpartition("_")
+    title = key(title).removeprefix("skos_")
+    if title in _FIELDS:
+        return _FIELDS[title], ""
+    name, _, language = title.rpartition("_")
     return (_FIELDS[name], language) if name in _FIELDS and len(language) == 2 else None
 
 
@@ -60,7 +61,9 @@ def _kind(titles: Collection[str]) -> tuple[Kind, int]:
     if has("left", "relation", "right") or has("source", "relation", "target"):
         return "an alignment", 3
     fields = [found[0] for found in map(glossary_field, titles) if found]
-    return "a glossary", min(len(fields), 2) * ("label" in fields)
+    return "a glossary", min(len(fields), 2) * (
+        "label" in fields or {"notation", "definition"} <= {*fields}
+    )
 
 
 def expected(*kinds: Kind) -> str:

@@ -1,5 +1,6 @@
 """Rules as rows of text with short names for concepts, and the checks on such rows."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
@@ -18,9 +19,18 @@ _GRAMMAR = {
     "left": rf"^{_NEEDED}( OR {_NEEDED})*$",
     "right": rf"^{_CONCEPT}( (AND|OR) {_CONCEPT})*$",
 }
+_RELATIONS = {
+    "→": "<",
+    "->": "<",
+    "exactmatch": "=",
+    "closematch": "=",
+    "broadmatch": "<",
+    "narrowmatch": ">",
+    "relatedmatch": "~",
+}
 _FORMS = {
-    "left": "concepts joined by AND, OR and AND NOT, without brackets",
-    "right": "concepts joined by AND and OR, without brackets",
+    "left": "concept IRIs, joined by AND, OR and AND NOT, without brackets",
+    "right": "concept IRIs, joined by AND and OR, without brackets",
 }
 
 
@@ -65,7 +75,10 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     confidence = stated.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     check(confidence.is_between(0, 1), "confidence", "a number from 0 to 1")
     check(rows["relation"] != "", "relation", "given, as < or =")
-    spellings = {text: plain(text) for text in rows["relation"].unique()} | {"→": "<", "->": "<"}
+    spellings = {
+        text: _RELATIONS.get(re.sub(".*[#:]", "", text).lower(), plain(text))
+        for text in rows["relation"].unique()
+    }
     relation = rows["relation"].replace(spellings)
     reason = rows["reason"].str.replace_all(r"[\s\x00-\x1f\ufffe\uffff]+", " ").replace("", None)
     return pl.DataFrame(

@@ -28,8 +28,8 @@ class Side:
 
     @cached_property
     def languages(self) -> Counter[str]:
-        """The number of labels in each language, whatever its region; "" counts untagged ones."""
-        return Counter(label.base_language for c in self.concepts for label in c.labels)
+        """The number of labels, or else definitions, in each language; "" counts untagged ones."""
+        return Counter(t.base_language for c in self.concepts for t in c.labels or c.definitions)
 
     def parents(self, concept: Concept) -> list[Concept]:
         return [self.known[iri] for iri in concept.broader if iri in self.known]

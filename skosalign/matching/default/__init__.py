@@ -32,9 +32,9 @@ def choose(evidence: Evidence) -> pl.DataFrame:
     named = pairs.filter(pl.col("likeness") >= SAME_STEMS, pl.col("sameness") >= choice.SAME)
     read = {end: list(composed(evidence, end == "a", set(named[end]))) for end in "ab"}
     compounds = {end: [link for link in read[end] if link.relation == "="] for end in "ab"}
-    # A compound may resemble one of its parts, but is not the same.
-    parts = [(link.whole, part) for link in compounds["a"] for part in link.parts]
-    parts += [(part, link.whole) for link in compounds["b"] for part in link.parts]
+    # A list may resemble one of its members, but is not the same.
+    parts = [(c.whole, part) for c in compounds["a"] if " OR " in c.right for part in c.parts]
+    parts += [(part, c.whole) for c in compounds["b"] if " OR " in c.left for part in c.parts]
     apart = pl.DataFrame(parts, dict.fromkeys("ab", pl.UInt32), orient="row")
     equal = choice.equivalents(pairs.join(apart, on=["a", "b"], how="anti"))
     unexplained = (~pl.col(end).is_in([link.whole for link in compounds[end]]) for end in "ab")

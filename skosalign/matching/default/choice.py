@@ -10,7 +10,7 @@ SAME, SURELY_SAME = 0.8, 1.2
 #: A target can be equivalent to a second source, through another label that agrees so well.
 SECOND_NAME = 0.85
 #: The least kinship of two definitions that makes a link, and that which makes a clear one.
-AKIN, CLEARLY_AKIN = 0.16, 0.25
+AKIN, CLEARLY_AKIN = 0.16, 0.3
 #: Links as good as this share of a concept's best one are chosen with it.
 CLOSE_BEHIND = 0.9
 RUNNERS_UP = 3
@@ -27,13 +27,17 @@ def scored(pairs: pl.DataFrame, translated: bool) -> pl.DataFrame:
     name, text, meaning, defined = (
         pl.col(score) for score in ("name", "text", "meaning", "defined")
     )
-    # Models put many rare words close to everything, so what counts is standing out.
+    # Models put many rare words close to everything, so what counts is standing out. They also
+    # put "boats" next to "sailing boats", where the words themselves show the difference.
+    trusted = ~pl.col("contained")
     usual = sum(meaning.top_k(5).mean().over(end) for end in "ab") / 2
-    by_meaning = 0.15 * name + 0.7 * meaning + 0.5 * (meaning - usual) + 0.15 * translated
-    false_friends = 0.3 * (0.75 - meaning).clip(0, 1).fill_null(0)
-    wording = pl.max_horizontal(name - false_friends, by_meaning)
+    by_meaning = (
+        0.15 * name + 0.7 * meaning + (0.5 * (meaning - usual) + 0.15 * translated) * trusted
+    )
+    false_friends = 0.3 * (0.75 - meaning).clip(0, 1).fill_null(0) * translated
     gist = (pl.col("gist") - _USUAL_GIST).fill_null(0) * defined
-    sameness = wording + 0.1 * text + 0.15 * pl.col("structure") + 0.25 * gist
+    wording = pl.max_horizontal(name - false_friends, by_meaning)
+    sameness = wording + 0.1 * text + 0.15 * pl.col("structure") + 0.25 * gist * trusted
     kinship = (text + 0.1 * name + 0.7 * gist) * defined
     return pairs.with_columns(sameness=sameness.round(6), kinship=kinship.round(6))
 
@@ -59,18 +63,18 @@ def duplicates(pairs: pl.DataFrame) -> pl.DataFrame:
 def overlaps(pairs: pl.DataFrame, equal: pl.DataFrame) -> pl.DataFrame:
     """For each concept that has no equivalent, those with the most similar definitions.
 
-    A concept whose one clear link leads to a concept with several is taken to be part of that.
+    A concept whose one clear link leads to a concept with several such is taken to be part of that.
     """
     kinship = pl.col("kinship")
     free_a, free_b = (~pl.col(end).is_in(equal[end].implode()) for end in "ab")
     best_a = kinship >= CLOSE_BEHIND * kinship.max().over("a")
     best_b = kinship == kinship.max().over("b")
     links = pairs.filter(kinship >= AKIN, (free_a & best_a) | (free_b & best_b))
-    every = pl.concat([links.select("a", "b"), equal.select("a", "b")])
+    clear = kinship >= CLEARLY_AKIN
+    every = pl.concat([links.filter(clear).select("a", "b"), equal.select("a", "b")])
     several_a, several_b = (
         pl.col(end).is_in(every[end].filter(every[end].is_duplicated()).implode()) for end in "ab"
     )
-    clear = kinship >= CLEARLY_AKIN
     relation = (
         pl.when(clear & several_b & ~several_a)
         .then(pl.lit("<"))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from skosalign.core.vocabulary import Concept, Text
-from skosalign.matching.default.language import content_words, stems
+from skosalign.matching.default.language import stems, telling_words
 from skosalign.matching.default.vectors import tfidf
 from skosalign.matching.side import Side
 
@@ -40,7 +40,7 @@ class Descriptions:
 
     def _stemmed(self, text: Text) -> list[str]:
         language = text.base_language or self._default
-        words = content_words(text.value, language)
+        words = telling_words(text.value, language)
         result = stems(words, language)
         self._spellings.update(zip(result, words, strict=True))
         return result

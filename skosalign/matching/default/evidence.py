@@ -26,6 +26,7 @@ class Evidence:
 
     - `name` compares labels; `x` and `y` are the rows in `names` of the best two, `likeness`
       is how alike those are, and `languages` counts the languages in which labels agree.
+    - `contained` says that one of those two labels is the other with more words.
     - `text` compares whole descriptions; `defined` says that both concepts have a definition.
     - `structure` compares the neighbours in the hierarchy.
     - `meaning` and `gist` compare labels and descriptions by embeddings, or else are null.
@@ -86,4 +87,10 @@ class Evidence:
             if name not in embedded
         )
         pairs = pairs.with_columns(pl.col("name", "structure", "languages").fill_null(0), *missing)
+        x, y = (
+            side["bag"].gather(pairs[end]).str.split(" ")
+            for side, end in ((left, "x"), (right, "y"))
+        )
+        extra = x.list.set_difference(y).list.len() > 0, y.list.set_difference(x).list.len() > 0
+        pairs = pairs.with_columns(contained=(extra[0] ^ extra[1]).fill_null(False))
         return cls(source, target, main, (left, right), descriptions, pairs)

@@ -11,6 +11,16 @@ from skosalign.matching.words import stemmer, tokens
 #: Languages that put the main noun of a phrase first, and those that write compounds as one word.
 HEAD_FIRST = ("fr", "it", "es", "pt")
 CLOSED_COMPOUNDS = ("de", "nl", "sv", "da", "no", "nb", "fi")
+NEGATIONS = "non not without except excluding other nicht ohne ausser sans sauf senza sin zonder"
+#: The signs of "C#" and "C++", which then count as numbers do.
+_SIGN = re.compile(r"(?<=[\w+])[#+](?!\w)")
+_FILLERS = frozenset(
+    re.split(
+        " ",
+        "a as at by is are be was were it its that this these those which who whose their they "
+        "with from such has have also ist sind wird werden mit zu zur zum als bei auch sich dies",
+    )
+)
 
 
 class _Grammar(NamedTuple):
@@ -35,6 +45,18 @@ def content_words(text: str, language: str) -> list[str]:
     return [word for word in words if word not in empty] or words
 
 
+def telling_words(text: str, language: str) -> list[str]:
+    """The content words of a definition, without its pronouns and auxiliaries."""
+    return [word for word in content_words(text, language) if word not in _FILLERS]
+
+
+def head(label: str, language: str) -> str:
+    """The stem of the main word: "history" in "history of art" and in "art history"."""
+    words = content_words(label.partition(", ")[0], language)
+    words = words[: preposition_after(label, language) or None]
+    return _stem(words[0 if language in HEAD_FIRST else -1], language) if words else ""
+
+
 def stems(words: list[str], language: str) -> list[str]:
     """The stems, in ASCII."""
     return [_stem(word, language) for word in words]
@@ -47,6 +69,7 @@ def roots(words: list[str]) -> str:
 
 def spelling(text: str) -> str:
     """The text as it is compared letter by letter: in lower-case ASCII, without punctuation."""
+    text = _SIGN.sub(lambda sign: f" {ord(sign[0])} ", text)
     return " ".join(tokens(anyascii(text))) or text
 
 

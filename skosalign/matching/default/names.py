@@ -10,7 +10,14 @@ from rapidfuzz.process import cpdist
 
 from skosalign.core.arrays import Floats
 from skosalign.core.vocabulary import Concept, Text
-from skosalign.matching.default.language import content_words, roots, spelling, stems
+from skosalign.matching.default.language import (
+    NEGATIONS,
+    content_words,
+    head,
+    roots,
+    spelling,
+    stems,
+)
 from skosalign.matching.default.vectors import tfidf
 from skosalign.matching.nearest import dots, nearest
 from skosalign.matching.side import Side
@@ -26,7 +33,7 @@ AGREEMENT = 0.2
 #: What a share of differing letters costs between two languages, and within one.
 COGNATE, VARIANT_SPELLING = 0.35, 1.5
 _MAX_EDITS = 0.3
-_OTHER_NUMBER = 0.7
+_CONTRARY = 0.7
 _FAINT = 0.25
 _BATCH = 200_000
 _CANDIDATES = 8
@@ -49,6 +56,9 @@ _SOUNDS = {
     "ll": "l",
     "ss": "s",
 }
+#: Numbers and negations: labels that differ in these are about different things.
+_MARKS = rf"\d+|\b(?:i{{1,3}}|iv|vi{{1,3}}|ix|xi{{1,3}}|{NEGATIONS.replace(' ', '|')})\b"
+_NEGATING_PREFIXES = ("a", "an", "anti", "de", "dis", "il", "im", "in", "ir", "nicht", "non", "un")
 _SCHEMA = {
     "concept": pl.UInt32,
     "text": pl.String,
@@ -58,6 +68,7 @@ _SCHEMA = {
     "spelling": pl.String,
     "roots": pl.String,
     "stems": pl.String,
+    "head": pl.String,
 }
 
 
@@ -68,7 +79,12 @@ def names_of(side: Side, default_language: str) -> pl.DataFrame:
         for label, form, preferred, trust in _forms(concept):
             language = label.base_language or default_language
             words = content_words(form, language)
-            keys = spelling(form), roots(words), " ".join(stems(words, language))
+            keys = (
+                spelling(form),
+                roots(words),
+                " ".join(stems(words, language)),
+                head(form, language),
+            )
             rows.append((number, label.value, label.base_language, preferred, trust, *keys))
     return (
         pl.DataFrame(rows, schema=_SCHEMA, orient="row")
@@ -78,7 +94,7 @@ def names_of(side: Side, default_language: str) -> pl.DataFrame:
             words=pl.col("roots").str.split(" ").list.sort().list.join(" "),
             sound=pl.col("spelling").str.replace_many(_SOUNDS, leftmost=True),
             bag=pl.col("stems").str.split(" ").list.unique().list.sort().list.join(" "),
-            digits=pl.col("spelling").str.extract_all(r"\d+").list.sort().list.join(" "),
+            marks=pl.col("spelling").str.extract_all(_MARKS).list.sort().list.join(" "),
         )
         .with_row_index("name")
     )
@@ -125,10 +141,23 @@ def _likeness(x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats) 
     # Between languages, a few letters' difference makes a cognate; within one, another word.
     foreign = (x["language"] != y["language"]) & (x["language"] != "") & (y["language"] != "")
     edits = cpdist(x["sound"].to_list(), y["sound"].to_list(), scorer=Indel.normalized_distance)
+    same_start = (x["sound"].str.head(1) == y["sound"].str.head(1)).to_numpy()
     respelled = SIMILAR - edits * np.where(foreign, COGNATE, VARIANT_SPELLING)
-    similar = np.maximum(similar, respelled * (edits <= _MAX_EDITS))
-    same = [(x[key] == y[key]).to_numpy() for key in ("letters", "words", "bag", "digits")]
-    return np.select(same, [1, SAME_WORDS, SAME_STEMS, similar], similar * _OTHER_NUMBER)
+    similar = np.maximum(similar, respelled * (edits <= _MAX_EDITS) * same_start)
+    alike, reordered, bag, marks, heads = (
+        (x[key] == y[key]).to_numpy() for key in ("letters", "words", "bag", "marks", "head")
+    )
+    # "Milk chocolate" is not "chocolate milk", nor "organic" "inorganic".
+    contrary = ~marks | (bag & ~heads & ~foreign.to_numpy())
+    close = np.flatnonzero((similar > 0.5) & ~bag)
+    contrary[close] |= np.fromiter(map(_negates, x["roots"][close], y["roots"][close]), bool)
+    cases = [alike, contrary, reordered, bag]
+    return np.select(cases, [1, similar * _CONTRARY, SAME_WORDS, SAME_STEMS], similar)
+
+
+def _negates(one: str, other: str) -> bool:
+    words = set(one.split()) ^ set(other.split())
+    return any(prefix + word in words for word in words for prefix in _NEGATING_PREFIXES)
 
 
 def _trigrams(spellings: pl.Series) -> pl.Series:
@@ -153,6 +182,9 @@ def by_concept(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> 
         * y["trust"]
         * (OTHER_LANGUAGE + (1 - OTHER_LANGUAGE) * comparable.cast(pl.Float64))
     )
+    # Two labels that agree only once both have lost a part differ in just that part.
+    both_cut = (x["trust"] <= VARIANT) & (y["trust"] <= VARIANT)
+    factor *= 1 - (1 - VARIANT) * both_cut.cast(pl.Float64)
     scored = pairs.select(
         "x",
         "y",

@@ -14,6 +14,8 @@ _MIN_LETTERS = 3
 _MAX_WORDS = 8
 _MAX_LETTERS = 60
 
+_NEGATIONS = lang.NEGATIONS.split()
+
 Words = list[str]
 
 
@@ -53,6 +55,8 @@ class Lexicon:
     def _read(self, label: str, language: str) -> Iterator[Reading]:
         words = lang.content_words(label, language)
         if len(words) > _MAX_WORDS or len(label) > _MAX_WORDS * _MAX_LETTERS:
+            return
+        if any(word in _NEGATIONS for word in words):
             return
         if len(alternatives := lang.alternatives(label, language)) > 1:
             if not any(part.endswith("-") for part in alternatives):  # as in "Obst- und Gartenbau"

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from skosalign.matching.default.evidence import Evidence
+from skosalign.matching.default.names import VARIANT
 
 _SHARED_WORDS = 5
 _WORTH_SAYING = 0.4
@@ -19,7 +20,15 @@ def reasons(evidence: Evidence, pairs: pl.DataFrame) -> pl.Series:
         for names, end in zip(evidence.names, "xy", strict=True)
     )
     name, meaning = pl.col("name"), pl.max_horizontal("meaning", "gist")
-    alike = pl.when(pl.col("likeness") == 1).then(pl.lit("=")).otherwise(pl.lit("resembles"))
+    whole = [
+        (names["trust"] > VARIANT).gather(pairs[end])
+        for names, end in zip(evidence.names, "xy", strict=True)
+    ]
+    alike = (
+        pl.when(pl.col("likeness") == 1, pl.lit(whole[0] & whole[1]))
+        .then(pl.lit("="))
+        .otherwise(pl.lit("resembles"))
+    )
     labels = pl.format("{} {} {}", pl.lit(x), alike, pl.lit(y))
     shared = pl.Series(_shared_words(evidence, pairs), dtype=pl.String)
     clauses = (

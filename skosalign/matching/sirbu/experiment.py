@@ -27,7 +27,7 @@ def trial(pairs: Pairs, links: Ints, kernel: str, classifier: str) -> dict[str, 
     """
     if len(links) < MIN_LINKS:
         problem = f"Table 1 needs {MIN_LINKS} links, to train on two thirds, and has {len(links)}"
-        raise SkosalignError(f"{problem}; give more reference links")
+        raise SkosalignError(f"{problem}; give more reference links by --reference")
     test_links, train_links = _thirds(links)
     test_others, train_others = _thirds(np.setdiff1d(pairs.candidates, links))
     matcher = train(pairs, train_links, train_others, kernel, classifier)

@@ -44,7 +44,7 @@ def train(pairs: Pairs, links: Ints, others: Ints, kernel: str, classifier: str)
         raise SkosalignError(
             f"{FOLDS}-fold cross-validation needs {FOLDS} links to train on and {FOLDS} similar "
             f"pairs that are not linked, and has {len(links):,} and {len(others):,}; give more "
-            "training links, which may be of other vocabularies, or use a saved matcher"
+            "training links by --train, use a saved --matcher, or bootstrap with --text path"
         )
     sample, linked = examples(links, others)
     log.info(
