@@ -7,12 +7,12 @@ from functools import cache
 import Stemmer
 
 _WORD = re.compile(r"[^\W_]+")
-_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_CAMEL = re.compile(r"[A-Z](?<=[a-z]{2}.)(?=[a-z])")
 
 
 def tokens(text: str) -> list[str]:
     """The runs of letters and digits, in lower case. "camelCase" is two."""
-    return _WORD.findall(_CAMEL.sub(" ", text).lower())
+    return _WORD.findall(_CAMEL.sub(lambda capital: " " + capital[0], text).lower())
 
 
 @cache

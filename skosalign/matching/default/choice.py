@@ -31,9 +31,8 @@ def scored(pairs: pl.DataFrame, translated: bool) -> pl.DataFrame:
     # put "boats" next to "sailing boats", where the words themselves show the difference.
     trusted = ~pl.col("contained")
     usual = sum(meaning.top_k(5).mean().over(end) for end in "ab") / 2
-    by_meaning = (
-        0.15 * name + 0.7 * meaning + (0.5 * (meaning - usual) + 0.15 * translated) * trusted
-    )
+    standing = pl.when(trusted).then(0.5 * (meaning - usual) + 0.15 * translated).otherwise(-0.1)
+    by_meaning = 0.15 * name + 0.7 * meaning + standing
     false_friends = 0.3 * (0.75 - meaning).clip(0, 1).fill_null(0) * translated
     gist = (pl.col("gist") - _USUAL_GIST).fill_null(0) * defined
     wording = pl.max_horizontal(name - false_friends, by_meaning)

@@ -1,5 +1,7 @@
 """Compares all that is said of concepts: labels, definitions, notes, and the labels above them."""
 
+from functools import lru_cache
+
 import polars as pl
 
 from skosalign.core.vocabulary import Concept, Text
@@ -17,6 +19,8 @@ class Descriptions:
     def __init__(self, source: Side, target: Side, languages: set[str], default: str) -> None:
         self._languages, self._default = languages, default
         self._spellings: dict[str, str] = {}
+        # Labels come again and again, as those of ancestors.
+        self._stemmed = lru_cache(10_000)(self._stem)
         left, right, features = tfidf(*map(self._bags, (source, target)))
         self.vectors = left, right
         #: A word for each column.
@@ -38,7 +42,7 @@ class Descriptions:
         shared = [text for text in texts if text.base_language in self._languages]
         return [stem for text in shared or texts for stem in self._stemmed(text)]
 
-    def _stemmed(self, text: Text) -> list[str]:
+    def _stem(self, text: Text) -> list[str]:
         language = text.base_language or self._default
         words = telling_words(text.value, language)
         result = stems(words, language)

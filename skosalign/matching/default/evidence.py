@@ -1,6 +1,7 @@
 """Finds the candidate pairs of concepts, and gathers the evidence for each."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
@@ -49,10 +50,12 @@ class Evidence:
             counted(len(target), "concept"),
         )
         left, right = names.names_of(source, main), names.names_of(target, main)
-        named = names.by_concept(left, right, names.similar_names(left, right))
+        with ThreadPoolExecutor(1) as beside:
+            describing = beside.submit(Descriptions, source, target, {*languages, ""}, main)
+            named = names.by_concept(left, right, names.similar_names(left, right))
+        descriptions = describing.result()
 
         log.info("Comparing definitions, notes and hierarchy")
-        descriptions = Descriptions(source, target, {*languages, ""}, main)
         found = [named.select("a", "b"), nearest(*descriptions.vectors, _CANDIDATES)]
         embedded = {}
         if embed is not None:

@@ -13,7 +13,7 @@ HEAD_FIRST = ("fr", "it", "es", "pt")
 CLOSED_COMPOUNDS = ("de", "nl", "sv", "da", "no", "nb", "fi")
 NEGATIONS = "non not without except excluding other nicht ohne ausser sans sauf senza sin zonder"
 #: The signs of "C#" and "C++", which then count as numbers do.
-_SIGN = re.compile(r"(?<=[\w+])[#+](?!\w)")
+_SIGN = re.compile(r"[#+](?<=[\w+].)(?!\w)")
 _FILLERS = frozenset(
     re.split(
         " ",
@@ -50,10 +50,11 @@ def telling_words(text: str, language: str) -> list[str]:
     return [word for word in content_words(text, language) if word not in _FILLERS]
 
 
-def head(label: str, language: str) -> str:
-    """The stem of the main word: "history" in "history of art" and in "art history"."""
-    words = content_words(label.partition(", ")[0], language)
-    words = words[: preposition_after(label, language) or None]
+def head(label: str, words: list[str], language: str) -> str:
+    """The stem of the main one of the words: "history" in "history of art" and in "art history"."""
+    if len(words) > 1 and (", " in label or label.count(" ") >= len(words)):
+        words = content_words(label.partition(", ")[0], language) if ", " in label else words
+        words = words[: preposition_after(label, language) or None]
     return _stem(words[0 if language in HEAD_FIRST else -1], language) if words else ""
 
 
@@ -75,8 +76,7 @@ def spelling(text: str) -> str:
 
 def alternatives(label: str, language: str) -> list[str]:
     """The parts of a label such as "Fruits, nuts and vegetables"; else the label alone."""
-    joints = "|".join(["&", *_GRAMMARS.get(language, _Grammar()).conjunctions.split()])
-    parts = re.split(rf",? (?:{joints}) ", label, flags=re.IGNORECASE)
+    parts = _conjunction(language).split(label)
     return [each for part in parts for each in part.split(", ")] if len(parts) > 1 else parts
 
 
@@ -89,6 +89,12 @@ def preposition_after(label: str, language: str) -> int:
             return before
         before += word not in _function_words(language)
     return 0
+
+
+@cache
+def _conjunction(language: str) -> re.Pattern[str]:
+    joints = "|".join(["&", *_GRAMMARS.get(language, _Grammar()).conjunctions.split()])
+    return re.compile(rf",? (?:{joints}) ", re.IGNORECASE)
 
 
 @cache

@@ -34,12 +34,14 @@ AGREEMENT = 0.2
 COGNATE, VARIANT_SPELLING = 0.35, 1.5
 _MAX_EDITS = 0.3
 _CONTRARY = 0.7
+_CLOSE = 0.6
 _FAINT = 0.25
 _BATCH = 200_000
-_CANDIDATES = 8
+_CANDIDATES = 5
 _MAX_VARIANTS = 5
 #: So many concepts of a side may share a label before it says too little to search by.
 _MAX_HOMONYMS = 100
+_CUTTABLE = re.compile(r"[(<\[/]")
 _QUALIFIER = re.compile(r"\s*(\([^()]*\)|<[^<>]*>|\[[^\[\]]*\])")
 #: Letters that European languages write differently in the same borrowed word.
 _SOUNDS = {
@@ -59,6 +61,7 @@ _SOUNDS = {
 #: Numbers and negations: labels that differ in these are about different things.
 _MARKS = rf"\d+|\b(?:i{{1,3}}|iv|vi{{1,3}}|ix|xi{{1,3}}|{NEGATIONS.replace(' ', '|')})\b"
 _NEGATING_PREFIXES = ("a", "an", "anti", "de", "dis", "il", "im", "in", "ir", "nicht", "non", "un")
+_PREFIXED = f"(?:^| )(?:{'|'.join(_NEGATING_PREFIXES)})"
 _SCHEMA = {
     "concept": pl.UInt32,
     "text": pl.String,
@@ -83,7 +86,7 @@ def names_of(side: Side, default_language: str) -> pl.DataFrame:
                 spelling(form),
                 roots(words),
                 " ".join(stems(words, language)),
-                head(form, language),
+                head(form, words, language),
             )
             rows.append((number, label.value, label.base_language, preferred, trust, *keys))
     return (
@@ -93,7 +96,7 @@ def names_of(side: Side, default_language: str) -> pl.DataFrame:
             letters=pl.col("spelling").str.replace_all(" ", "", literal=True),
             words=pl.col("roots").str.split(" ").list.sort().list.join(" "),
             sound=pl.col("spelling").str.replace_many(_SOUNDS, leftmost=True),
-            bag=pl.col("stems").str.split(" ").list.unique().list.sort().list.join(" "),
+            bag=pl.col("stems").str.split(" ").list.sort().list.join(" "),
             marks=pl.col("spelling").str.extract_all(_MARKS).list.sort().list.join(" "),
         )
         .with_row_index("name")
@@ -104,6 +107,8 @@ def _forms(concept: Concept) -> Iterator[tuple[Text, str, bool, float]]:
     for labels, trust in ((concept.labels, 1.0), (concept.synonyms, SYNONYM)):
         for label in labels:
             yield label, label.value, trust == 1, trust
+            if not _CUTTABLE.search(label.value):
+                continue
             bare = _QUALIFIER.sub("", label.value)
             for form in dict.fromkeys([bare, *_slashed(bare)]):
                 if form != label.value:
@@ -149,7 +154,8 @@ def _likeness(x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats) 
     )
     # "Milk chocolate" is not "chocolate milk", nor "organic" "inorganic".
     contrary = ~marks | (bag & ~heads & ~foreign.to_numpy())
-    close = np.flatnonzero((similar > 0.5) & ~bag)
+    prefixed = x["roots"].str.contains(_PREFIXED) | y["roots"].str.contains(_PREFIXED)
+    close = np.flatnonzero((similar > _CLOSE) & ~bag & prefixed.to_numpy())
     contrary[close] |= np.fromiter(map(_negates, x["roots"][close], y["roots"][close]), bool)
     cases = [alike, contrary, reordered, bag]
     return np.select(cases, [1, similar * _CONTRARY, SAME_WORDS, SAME_STEMS], similar)

@@ -16,34 +16,20 @@ def tfidf(left: pl.Series, right: pl.Series) -> tuple[Weights, Weights, pl.Serie
     A feature weighs by its rarity in the vocabulary where it is commoner, so that one side's
     stock phrases count for little even if the other never uses them.
     """
-    tables = [
-        pl.DataFrame({"feature": side})
-        .with_row_index("row")
-        .explode("feature")
-        .drop_nulls()
-        .group_by("row", "feature")
-        .len()
-        for side in (left, right)
-    ]
-    features = pl.Enum(pl.concat(table["feature"] for table in tables).unique().sort())
-    width = max(len(features.categories), 1)
-    columns = [table["feature"].cast(features).to_physical().to_numpy() for table in tables]
-    shares = [
-        np.bincount(column, minlength=width) / (len(side) + _SMOOTHING)
-        for column, side in zip(columns, (left, right), strict=True)
-    ]
-    rarity = -np.log(np.maximum(np.maximum(*shares), 1e-9))
-
-    def matrix(table: pl.DataFrame, column: np.typing.NDArray[np.uint32], height: int) -> Weights:
-        weights = (1 + np.log(table["len"].to_numpy())) * rarity[column]
-        rows = csr_array((weights, (table["row"].to_numpy(), column)), shape=(height, width))
-        rows.sort_indices()
-        lengths = np.sqrt((rows * rows).sum(axis=1))
-        rows.data /= np.repeat(lengths, np.diff(rows.indptr))
-        return rows
-
-    return (
-        matrix(tables[0], columns[0], len(left)),
-        matrix(tables[1], columns[1], len(right)),
-        features.categories,
+    features = pl.concat([left, right]).explode().drop_nulls().unique().sort()
+    matrices = [_counts(side, features) for side in (left, right)]
+    shares = (
+        np.bincount(rows.indices, minlength=rows.shape[1]) / (rows.shape[0] + _SMOOTHING)
+        for rows in matrices
     )
+    rarity = -np.log(np.max([*shares], axis=0).clip(1e-9))
+    for rows in matrices:
+        rows.data = (1 + np.log(rows.data)) * rarity[rows.indices]
+        rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1)), np.diff(rows.indptr))
+    return matrices[0], matrices[1], features
+
+
+def _counts(lists: pl.Series, features: pl.Series) -> Weights:
+    column = lists.explode().drop_nulls().cast(pl.Enum(features)).to_physical().to_numpy()
+    row = np.repeat(np.arange(len(lists)), lists.list.len().to_numpy())
+    return csr_array((np.ones(len(row)), (row, column)), shape=(len(lists), max(len(features), 1)))
