@@ -60,6 +60,8 @@ def _kind(titles: Collection[str]) -> tuple[Kind, int]:
         return "records", 3
     if has("left", "relation", "right") or has("source", "relation", "target"):
         return "an alignment", 3
+    if has("source", "target"):  # records whose column of ids has another title
+        return "records", 0
     fields = [found[0] for found in map(glossary_field, titles) if found]
     return "a glossary", min(len(fields), 2) * (
         "label" in fields or {"notation", "definition"} <= {*fields}
@@ -68,4 +70,4 @@ def _kind(titles: Collection[str]) -> tuple[Kind, int]:
 
 def expected(*kinds: Kind) -> str:
     """Says which columns the kinds of table need; by default, all kinds."""
-    return "; ".join(f"for {kind}, {_EXPECTED[kind]}" for kind in kinds or _EXPECTED)
+    return "; ".join(f"{_EXPECTED[kind]}, for {kind}" for kind in kinds or _EXPECTED)
