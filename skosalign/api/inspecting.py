@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from skosalign.api.reading import alignment_in
-from skosalign.core.alignment import DCT_SUBJECT
+from skosalign.core.alignment import COMPOUND, DCT_SUBJECT
 from skosalign.core.problems import Notice
 from skosalign.core.text import namespace
 from skosalign.core.vocabulary import Vocabulary
@@ -122,11 +121,10 @@ def _alignment(document: Document) -> Inspection:
     alignment = alignment_in(document)
     skipped = {notice.what: notice.count for notice in alignment.notices}
     unsupported = skipped.get(edoal_reader.UNSUPPORTED, 0)
-    compound = pl.col("left").str.contains(" ") | pl.col("right").str.contains(" ")
     facts: dict[str, Fact] = {
         "cells": len(alignment) + unsupported + skipped.get(REPEATS, 0),
         "rules": len(alignment),
-        "compound_rules": len(alignment.table.filter(compound)),
+        "compound_rules": len(alignment.table.filter(COMPOUND)),
         "unsupported": unsupported,
         "relations": _commonest(alignment.table["relation"]),
         "form": "working" if alignment.curve or alignment.threshold else "published",

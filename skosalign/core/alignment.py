@@ -23,6 +23,8 @@ Firing = Literal["vote", "logic", "equal", "contains", "within", "all", "cascade
 LOOKING_WITHIN = ("within", "all", "cascade")
 
 IDENTITY = ("left", "relation", "right")
+#: Marks the rows in which a side has more than one concept.
+COMPOUND = pl.col("left").str.contains(" ") | pl.col("right").str.contains(" ")
 #: The range of each whole number that a rule may carry.
 NUMBERS = {
     "support": (0, 10**12),

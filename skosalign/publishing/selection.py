@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from skosalign.core.alignment import Alignment
+from skosalign.core.alignment import COMPOUND, Alignment
 from skosalign.core.curve import Aim, Cutoff
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 
@@ -46,5 +46,4 @@ def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
 
 def one_to_one(alignment: Alignment) -> Alignment:
     """The rules with a single concept on each side."""
-    compound = pl.col("left").str.contains(" ") | pl.col("right").str.contains(" ")
-    return alignment.with_table(alignment.table.filter(~compound))
+    return alignment.with_table(alignment.table.filter(~COMPOUND))
