@@ -1,20 +1,8 @@
 """Learn readable rules between subject vocabularies, publish them, and translate annotations.
 
-The public names are listed in `api.public`. They are loaded on first use, to keep `--help` quick.
+The public names are listed in `__init__.pyi`. Each is loaded on first use, to keep commands quick.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import lazy_loader
 
-if TYPE_CHECKING:
-    from skosalign.api.public import *  # noqa: F403
-else:
-
-    def __getattr__(name: str) -> object:
-        public = import_module("skosalign.api.public")
-        if name in ("__all__", *public.__all__):
-            return getattr(public, name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return __getattr__("__all__")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

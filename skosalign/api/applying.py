@@ -1,48 +1,62 @@
-"""What `translate` and `evaluate` both need before they start."""
+"""Reads records for an alignment that is to be applied to them."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
 from skosalign.api import reading
-from skosalign.api.reading import AlignmentInput
+from skosalign.api.records import RecordOptions, RecordsInput, load_all, records_in, scope
 from skosalign.core.alignment import Alignment
 from skosalign.core.expression import terms
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats.documents import Document
+from skosalign.formats.rdf import Rdf
 from skosalign.formats.subjects import Scope
+from skosalign.formats.tables import Table
 
 
-def prepare(
-    alignment: AlignmentInput,
-    documents: Sequence[Document],
+def records_for(
+    rules: Alignment,
+    records: RecordsInput,
     source: Vocabulary | None,
     target: Vocabulary | None,
-    source_scheme: str,
-    target_scheme: str,
-    property: str | None,
-) -> tuple[Alignment, Records]:
-    """The rules and the records. Unless the user tells the concepts apart, the alignment does."""
-    rules = reading.read_alignment(alignment)
-    if not len(rules):
-        raise SkosalignError("the alignment has no rule about subjects")
+    options: RecordOptions,
+) -> Records:
+    """Unless the user tells the concepts apart, the alignment does."""
+    return read_for(
+        rules, load_all(records, options.get("property") or rules.property), source, target, options
+    )
+
+
+def read_for(
+    rules: Alignment,
+    documents: Sequence[Table | Rdf],
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    options: RecordOptions,
+) -> Records:
     scopes = (
-        reading.scope(source, source_scheme)
+        scope(source, options.get("source_scheme", ""))
         or Scope(set(rules.source_concepts), rules.source.prefix),
-        reading.scope(target, target_scheme)
+        scope(target, options.get("target_scheme", ""))
         or Scope(set(rules.target_concepts), rules.target.prefix),
     )
-    records = reading.records_in(documents, *scopes, property or rules.property)
+    return records_in(documents, *scopes, options.get("property") or rules.property)
+
+
+def current(rules: Alignment, source: Vocabulary | None, target: Vocabulary | None) -> Alignment:
+    """The rules whose concepts the vocabularies still have."""
+    if not len(rules):
+        raise SkosalignError("the alignment has no rule about subjects")
     if source is not None:
         gone = [iri for iri in rules.source_concepts if iri not in source.concepts]
         rules = _without(rules, "left", gone, "are not in the source vocabulary")
     if target is not None:
-        current = {iri for iri, concept in target.concepts.items() if not concept.deprecated}
-        gone = [iri for iri in rules.target_concepts if iri not in current]
+        live = {iri for iri, concept in target.concepts.items() if not concept.deprecated}
+        gone = [iri for iri in rules.target_concepts if iri not in live]
         rules = _without(rules, "right", gone, "are deprecated or not in the target vocabulary")
-    return rules, records
+    return rules
 
 
 def _without(alignment: Alignment, side: str, concepts: list[str], reason: str) -> Alignment:

@@ -1,13 +1,18 @@
 """The command `compare`."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
-from skosalign.api import reading
-from skosalign.api.learning import training_records
-from skosalign.api.reading import AlignmentInput, RecordsInput, VocabularyInput
+from skosalign.api.alignments import AlignmentInput
+from skosalign.api.reading import VocabularyInput
+from skosalign.api.records import (
+    RecordOptions,
+    RecordsInput,
+    listed,
+    read_catalogue,
+)
 from skosalign.api.sides import read_links, read_side
 from skosalign.api.svm import Svm, table_1
-from skosalign.core.alignment import DCT_SUBJECT
 from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.text import counted
 from skosalign.evaluation.comparison import SWEEP, Comparer, Comparison
@@ -28,9 +33,7 @@ def compare(
     k: Sequence[int] | None = None,
     source: "VocabularyInput | None" = None,
     target: "VocabularyInput | None" = None,
-    source_scheme: str = "",
-    target_scheme: str = "",
-    property: str = DCT_SUBJECT,
+    **options: Unpack[RecordOptions],
 ) -> Comparison:
     """Run the methods of Wang et al., a baseline and the default learner on one split.
 
@@ -40,9 +43,9 @@ def compare(
     ks = tuple(k or SWEEP)
     for each in ks:
         Wang(k=each, sample=sample)  # which checks both
-    files.check_outputs([report], [*reading.listed(records), source, target])
-    source, target = reading.read_vocabularies(source, target)
-    _, both = training_records(records, source, target, source_scheme, target_scheme, property)
+    files.check_outputs([report], [*listed(records), source, target])
+    catalogue = read_catalogue(records, source, target, options)
+    both, source, target = catalogue.dually_indexed, catalogue.source, catalogue.target
     train, test = training.split(both, 3)
     if not (len(train) and len(test)):
         few = counted(len(both), "dually indexed record")

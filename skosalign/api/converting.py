@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from skosalign.api.reading import AlignmentInput, read_alignment
+from skosalign.api.alignments import AlignmentInput, read_alignment
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import SkosalignError
 from skosalign.formats import alignment_table, edoal_writer, files, rdf, tables

@@ -4,6 +4,7 @@ import logging
 
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.problems import SkosalignError
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,13 @@ def settle(alignment: Alignment, aim: Aim) -> Cutoff:
     if (cutoff := alignment.cutoff(aim)) is None:
         log.warning("%s, so nothing is assigned. %s", out_of_reach(aim), ADVICE)
     return cutoff or UNREACHABLE
+
+
+def reachable(cutoff: Cutoff | None, aim: Aim) -> Cutoff:
+    """The cut-off, without which nothing can be published."""
+    if cutoff is None:
+        raise SkosalignError(f"{out_of_reach(aim)}. {ADVICE}")
+    return cutoff
 
 
 def note_if_published(alignment: Alignment, aim: Aim) -> None:

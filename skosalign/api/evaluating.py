@@ -2,13 +2,21 @@
 
 import logging
 from dataclasses import replace
+from typing import Unpack
 
 import polars as pl
 
 from skosalign.api import reading
-from skosalign.api.applying import prepare
+from skosalign.api.alignments import AlignmentInput, read_alignment
+from skosalign.api.applying import current, records_for
 from skosalign.api.cutoffs import UNREACHABLE, note_if_published, settle
-from skosalign.api.reading import AlignmentInput, RecordsInput, VocabularyInput
+from skosalign.api.deciding import read_decided
+from skosalign.api.reading import VocabularyInput
+from skosalign.api.records import (
+    RecordOptions,
+    RecordsInput,
+    dually_indexed,
+)
 from skosalign.core.curve import Aim
 from skosalign.core.problems import Notice
 from skosalign.evaluation.links import LinkScores, Mistake, score_links
@@ -29,18 +37,16 @@ def evaluate(
     cutoff: float | None = None,
     source: "VocabularyInput | None" = None,
     target: "VocabularyInput | None" = None,
-    source_scheme: str = "",
-    target_scheme: str = "",
-    property: str | None = None,
+    decisions: File | None = None,
+    **options: Unpack[RecordOptions],
 ) -> Scores:
     """Translate dually indexed records, and compare the result with their real targets."""
     aim = Aim(min_precision, best_f1, cutoff)
     source, target = reading.read_vocabularies(source, target)
-    documents = reading.load_all(records)
-    alignment, everything = prepare(
-        alignment, documents, source, target, source_scheme, target_scheme, property
-    )
-    both = reading.dually_indexed(everything, documents)
+    rules = read_decided(alignment, decisions)
+    alignment = current(rules, source, target)
+    everything = records_for(rules, records, source, target, options)
+    both = dually_indexed(everything)
     others = everything.ids.filter(
         ~everything.ids.is_in(both.ids.implode()) & ~everything.machine_made
     )
@@ -58,16 +64,17 @@ def evaluate_links(
     best_f1: bool = False,
     cutoff: float | None = None,
     errors: File | None = None,
+    decisions: File | None = None,
 ) -> LinkScores:
     """Compare the links that would be published with a reference. `errors` gets the differences."""
     aim = Aim(min_precision, best_f1, cutoff)
-    files.check_outputs([errors], [alignment, reference])
-    working = reading.read_alignment(alignment)
+    files.check_outputs([errors], [alignment, reference, decisions])
+    working = read_decided(alignment, decisions)
     note_if_published(working, aim)
     found = selection.published(working, selection.cutoff_alone(working, aim) or UNREACHABLE)
     # The runners-up have labels that the missed links can use.
     scores = score_links(
-        replace(found, labels=working.labels), selection.chosen(reading.read_alignment(reference))
+        replace(found, labels=working.labels), selection.chosen(read_alignment(reference))
     )
     if errors is not None:
         table = pl.DataFrame(scores.errors, dict.fromkeys(Mistake._fields, pl.String), orient="row")

@@ -1,7 +1,6 @@
 """The command `inspect`."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -9,16 +8,15 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from skosalign.api.reading import alignment_in
-from skosalign.core.alignment import COMPOUND, DCT_SUBJECT
+from skosalign.api.alignments import alignment_in, facts_of, holds_alignment
+from skosalign.core.alignment import DCT_SUBJECT, Alignment
 from skosalign.core.problems import Notice
-from skosalign.core.text import namespace
+from skosalign.core.text import commonest, namespace
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import edoal_reader, glossary, owl, records_rdf, records_table, skos
-from skosalign.formats.documents import Document, Input, load
+from skosalign.formats import glossary, owl, records_rdf, records_table, skos
+from skosalign.formats.documents import Input, load
 from skosalign.formats.iris import SKOS, property_iri
 from skosalign.formats.rdf import Rdf
-from skosalign.formats.rule_rows import REPEATS
 from skosalign.formats.subjects import Scope, resolve
 from skosalign.formats.tables import Table
 
@@ -37,13 +35,14 @@ class Inspection:
 def inspect(file: Input, *, property: str = DCT_SUBJECT) -> Inspection:
     """Say what a vocabulary, a record file or an alignment holds, and what is odd in it."""
     property = property_iri(property)
-    document = load(file)
+    document = load(file, property)
+    if isinstance(document, Alignment) or holds_alignment(document):
+        alignment = alignment_in(document)
+        return Inspection("alignment", facts_of(alignment), alignment.notices)
     if isinstance(document, Table):
         if document.kind == "a glossary":
             return _vocabulary(glossary.read(document), 0)
-        return _table(document) if document.kind == "records" else _alignment(document)
-    if edoal_reader.holds_alignment(document):
-        return _alignment(document)
+        return _table(document)
     concepts = skos.concept_iris(document) or owl.classes(document)
     schemes = document.instances(SKOS + "ConceptScheme")
     described = concepts | schemes
@@ -64,9 +63,7 @@ def _vocabulary(vocabulary: Vocabulary, schemes: int) -> Inspection:
         "concepts": len(concepts),
         "title": vocabulary.scheme.title,
         "schemes": schemes,
-        "labels_by_language": _commonest(
-            code or "none" for code in vocabulary.languages.elements()
-        ),
+        "labels_by_language": commonest(code or "none" for code in vocabulary.languages.elements()),
         "with_definition": sum(bool(concept.definitions) for concept in concepts),
         "broader_links": sum(len(concept.broader) for concept in concepts),
         "deprecated": sum(concept.deprecated for concept in concepts),
@@ -101,8 +98,8 @@ def _table(table: Table) -> Inspection:
         "source_only": len(records.to_be_converted()),
         "source_concepts": records.source["concept"].n_unique(),
         "target_concepts": records.target["concept"].n_unique(),
-        "source_annotations": _commonest(map(namespace, records.source["concept"])),
-        "target_annotations": _commonest(map(namespace, records.target["concept"])),
+        "source_annotations": commonest(map(namespace, records.source["concept"])),
+        "target_annotations": commonest(map(namespace, records.target["concept"])),
     }
     return Inspection("records", facts, records.notices)
 
@@ -112,30 +109,6 @@ def _rdf_records(rdf: Rdf, property: str) -> Inspection:
     facts: dict[str, Fact] = {
         "records": len(subjects.records),
         "property": property,
-        "annotations": _commonest(map(namespace, subjects.table.unique()["concept"])),
+        "annotations": commonest(map(namespace, subjects.table.unique()["concept"])),
     }
     return Inspection("records", facts, subjects.notices)
-
-
-def _alignment(document: Document) -> Inspection:
-    alignment = alignment_in(document)
-    skipped = {notice.what: notice.count for notice in alignment.notices}
-    unsupported = skipped.get(edoal_reader.UNSUPPORTED, 0)
-    facts: dict[str, Fact] = {
-        "cells": len(alignment) + unsupported + skipped.get(REPEATS, 0),
-        "rules": len(alignment),
-        "compound_rules": len(alignment.table.filter(COMPOUND)),
-        "unsupported": unsupported,
-        "relations": _commonest(alignment.table["relation"]),
-        "form": "working" if alignment.curve or alignment.threshold else "published",
-        "firing": alignment.firing,
-        "source": alignment.source.iri,
-        "target": alignment.target.iri,
-        "source_concepts": len(alignment.source_concepts),
-        "target_concepts": len(alignment.target_concepts),
-    }
-    return Inspection("alignment", facts, alignment.notices)
-
-
-def _commonest(values: Iterable[str]) -> dict[str, int]:
-    return dict(sorted(Counter(values).items(), key=lambda item: (-item[1], item[0])))

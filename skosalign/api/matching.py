@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skosalign.api import svm as sirbu
+from skosalign.api.alignments import AlignmentInput
 from skosalign.api.converting import check_alignment_output, convert
 from skosalign.api.naming import labels_for, scheme_of
-from skosalign.api.reading import AlignmentInput, VocabularyInput
+from skosalign.api.reading import VocabularyInput
 from skosalign.api.sides import read_links, read_side, without_deprecated
 from skosalign.core.alignment import Alignment, tidy
 from skosalign.core.problems import SkosalignError, check_choice

@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
-
-import polars as pl
+from typing import TypeAlias, Unpack
 
 from skosalign.api import cutoffs
-from skosalign.api.reading import AlignmentInput, read_alignment
+from skosalign.api.alignments import AlignmentInput
+from skosalign.api.applying import current, records_for
+from skosalign.api.compiling import compile_rules
+from skosalign.api.deciding import read_decided
+from skosalign.api.reading import VocabularyInput, read_vocabularies
+from skosalign.api.records import RecordOptions, RecordsInput, listed
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim, Cutoff
 from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.program import Program
+from skosalign.core.records import Records
 from skosalign.core.text import namespace
 from skosalign.formats import edoal_writer, files, rdf, sparql, tables
 from skosalign.formats.files import File
@@ -34,7 +38,7 @@ class Publication:
 
 #: Makes the publication, and the text of each of its files, given the name of the first.
 Publisher: TypeAlias = Callable[
-    [Alignment, Aim, Path], tuple[Publication, dict[File, Iterable[str]]]
+    [Alignment, Aim, Records | None, Path], tuple[Publication, dict[File, Iterable[str]]]
 ]
 
 
@@ -46,7 +50,11 @@ def publish(
     min_precision: float | None = None,
     best_f1: bool = False,
     cutoff: float | None = None,
-    property: str | None = None,
+    records: "RecordsInput | None" = None,
+    source: "VocabularyInput | None" = None,
+    target: "VocabularyInput | None" = None,
+    decisions: File | None = None,
+    **options: Unpack[RecordOptions],
 ) -> Publication:
     """Write the rules for other people's tools.
 
@@ -63,12 +71,15 @@ def publish(
         raise SkosalignError(
             f"{output}: that ending misleads; give {format} the ending {fitting[0]}"
         )
-    files.check_outputs([output], [alignment])
+    inputs = [alignment, source, target, decisions, *([] if records is None else listed(records))]
+    files.check_outputs([output], inputs)
 
-    working = read_alignment(alignment)
-    working = replace(working, property=property_iri(property or working.property))
+    source, target = read_vocabularies(source, target)
+    working = current(read_decided(alignment, decisions), source, target)
+    evidence = None if records is None else records_for(working, records, source, target, options)
+    working = replace(working, property=property_iri(options.get("property") or working.property))
     cutoffs.note_if_published(working, aim)
-    publication, texts = FORMATS[format](working, aim, Path(output or "unwritten"))
+    publication, texts = FORMATS[format](working, aim, evidence, Path(output or "unwritten"))
     if not len(publication.alignment):
         reason = f"none has a confidence of {publication.cutoff.confidence:.2f}"
         if publication.left_out:
@@ -78,23 +89,23 @@ def publish(
         raise SkosalignError(f"no rule is left to publish: {reason}")
     if output is None:
         return publication
-    files.check_outputs(texts, [alignment])
+    files.check_outputs(texts, inputs)
     files.write(texts)
     return replace(publication, files=tuple(map(Path, texts)))
 
 
 def _edoal(
-    working: Alignment, aim: Aim, path: Path
+    working: Alignment, aim: Aim, records: Records | None, path: Path
 ) -> tuple[Publication, dict[File, Iterable[str]]]:
-    cutoff = _reachable(selection.cutoff_alone(working, aim), aim)
-    rules = selection.published(working, cutoff)
+    compiled = compile_rules(working, aim, records)
+    rules, cutoff = compiled.joined, compiled.cutoff
     return Publication(rules, cutoff), {path: edoal_writer.write(rules)}
 
 
 def _level0(
-    working: Alignment, aim: Aim, path: Path
+    working: Alignment, aim: Aim, records: Records | None, path: Path
 ) -> tuple[Publication, dict[File, Iterable[str]]]:
-    whole, _ = _edoal(working, aim, path)
+    whole, _ = _edoal(working, aim, records, path)
     rules = selection.one_to_one(whole.alignment)
     left_out = len(whole.alignment) - len(rules)
     # The quality was measured with the rules that are now left out.
@@ -103,13 +114,11 @@ def _level0(
 
 
 def _sparql(
-    working: Alignment, aim: Aim, path: Path
+    working: Alignment, aim: Aim, records: Records | None, path: Path
 ) -> tuple[Publication, dict[File, Iterable[str]]]:
-    cutoff = _reachable(working.cutoff(aim), aim)
+    cutoff = cutoffs.reachable(working.cutoff(aim), aim)
     if working.firing not in ("vote", "cascade"):  # where rules under the cut-off count too
-        working = working.with_table(
-            working.table.filter(pl.col("confidence") >= cutoff.confidence)
-        )
+        working = working.with_table(working.table.filter(selection.reaches(cutoff)))
     program, base = Program.of(working), sparql.namespace(working.digest())
     packed = ".gz" * (path.suffix.lower() == ".gz")
     beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)
@@ -122,12 +131,6 @@ def _sparql(
     rules = working.with_table(working.table[program.assigning["rule"].unique().sort()])
     publication = Publication(rules, cutoff, len(working) - len(rules))
     return publication, {path: [query], beside: sparql.triples(program, base, targets)}
-
-
-def _reachable(cutoff: Cutoff | None, aim: Aim) -> Cutoff:
-    if cutoff is None:
-        raise SkosalignError(f"{cutoffs.out_of_reach(aim)}. {cutoffs.ADVICE}")
-    return cutoff
 
 
 FORMATS: dict[str, Publisher] = {"edoal": _edoal, "level0": _level0, "sparql": _sparql}

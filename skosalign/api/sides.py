@@ -6,7 +6,8 @@ from os import PathLike
 from typing import Any
 
 from skosalign.api import reading
-from skosalign.api.reading import AlignmentInput, VocabularyInput
+from skosalign.api.alignments import AlignmentInput, read_alignment
+from skosalign.api.reading import VocabularyInput
 from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.vocabulary import Concept, Vocabulary
 from skosalign.formats import skos
@@ -55,7 +56,7 @@ def without_deprecated(side: Side) -> Side:
 
 def read_links(given: AlignmentInput) -> set[tuple[str, str]]:
     """The pairs of single concepts that an alignment stands by."""
-    rules = selection.one_to_one(selection.chosen(reading.read_alignment(given)))
+    rules = selection.one_to_one(selection.chosen(read_alignment(given)))
     return set(rules.table["left", "right"].iter_rows())
 
 
@@ -68,7 +69,7 @@ def _context(inputs: Sequence[Input], vocabulary: Vocabulary) -> Vocabulary:
     statements: list[Statement] = [(iri, TYPE, SKOS + "Concept", "") for iri in vocabulary.concepts]
     for given in inputs:
         if not isinstance(document := load(given), Rdf):
-            raise InputError(document.name, "a context file must be RDF")
+            raise InputError(str(given), "a context file must be RDF")
         reading.report(document.notices)
         statements += document.statements
     return skos.read(Rdf("the context", statements, {}, ()))

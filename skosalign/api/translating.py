@@ -3,23 +3,26 @@
 import logging
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import polars as pl
 
 from skosalign.api import reading
-from skosalign.api.applying import prepare
+from skosalign.api.alignments import AlignmentInput
+from skosalign.api.applying import current, read_for
 from skosalign.api.cutoffs import settle
-from skosalign.api.reading import AlignmentInput, VocabularyInput
+from skosalign.api.deciding import read_decided
+from skosalign.api.reading import VocabularyInput
+from skosalign.api.records import RecordOptions, load_all
 from skosalign.core.curve import Aim
 from skosalign.core.problems import InputError, Notice, SkosalignError, check_choice
 from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.formats import files, rdf, records_rdf, records_table, reports, tables
-from skosalign.formats.documents import Document, Input, load
+from skosalign.formats.documents import Input
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
-from skosalign.translation.translation import ENGINES, Translation
+from skosalign.translation.translation import ENGINES, Translation, Translator
 
 if TYPE_CHECKING:
     import rdflib
@@ -40,9 +43,8 @@ def translate(
     untranslated: File | None = None,
     source: "VocabularyInput | None" = None,
     target: "VocabularyInput | None" = None,
-    source_scheme: str = "",
-    target_scheme: str = "",
-    property: str | None = None,
+    decisions: File | None = None,
+    **options: Unpack[RecordOptions],
 ) -> Translation:
     """Add target concepts to the records that have none.
 
@@ -52,16 +54,18 @@ def translate(
     """
     aim = Aim(min_precision, best_f1, cutoff)
     check_choice("engine", engine, ENGINES)
-    files.check_outputs([output, explain, untranslated], [alignment, records, source, target])
+    files.check_outputs(
+        [output, explain, untranslated], [alignment, records, source, target, decisions]
+    )
     if output is not None and files.suffix(output) not in (*tables.SUFFIXES, *rdf.SYNTAXES):
         raise SkosalignError(f"{output}: name it .tsv, .csv, or {', '.join(rdf.SYNTAXES)} for RDF")
 
-    document = load(records)
     source, target = reading.read_vocabularies(source, target)
-    alignment, read = prepare(
-        alignment, [document], source, target, source_scheme, target_scheme, property
-    )
-    property = property_iri(property or alignment.property)
+    rules = read_decided(alignment, decisions)
+    alignment = current(rules, source, target)
+    [document] = load_all(records, options.get("property") or rules.property)
+    read = read_for(rules, [document], source, target, options)
+    property = property_iri(options.get("property") or alignment.property)
     if read.source.is_empty():
         problem = f"of {counted(len(read), 'record')} read, none has a source concept"
         swapped = ", but some have target concepts: are the two swapped?" * read.indexed.any()
@@ -72,9 +76,7 @@ def translate(
     reading.report(Notice.of("Source concepts that no rule mentions", sorted(unknown)))
 
     log.info("Translating %s", counted(int((~read.indexed).sum()), "record"))
-    result = Translation.run(
-        alignment, read, ~read.indexed, settle(alignment, aim), ENGINES[engine]
-    )
+    result = Translator(alignment, settle(alignment, aim), engine)(read, ~read.indexed)
     outputs = {}
     if output is not None:
         outputs[output] = _records_text(result, document, property, output)
@@ -96,7 +98,9 @@ def annotations_graph(translation: Translation, property: str | None = None) -> 
     )
 
 
-def _check_change_of_format(document: Document, records: Records, output: File) -> None:
+def _check_change_of_format(
+    document: tables.Table | rdf.Rdf, records: Records, output: File
+) -> None:
     from_table = isinstance(document, tables.Table)
     if from_table == (files.suffix(output) in tables.SUFFIXES):
         return
@@ -114,7 +118,7 @@ def _check_change_of_format(document: Document, records: Records, output: File) 
 
 
 def _records_text(
-    result: Translation, read: Document, property: str, output: File
+    result: Translation, read: tables.Table | rdf.Rdf, property: str, output: File
 ) -> Iterator[str]:
     assigned = result.named(result.assigned)
     if files.suffix(output) in tables.SUFFIXES:

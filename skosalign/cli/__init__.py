@@ -5,7 +5,7 @@ import io
 import signal
 import sys
 
-from skosalign.cli.commands import app
+from skosalign.cli.app import app
 from skosalign.core.problems import SkosalignError
 
 

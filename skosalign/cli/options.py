@@ -1,9 +1,13 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from typer import Argument, Option
+
+Command: TypeAlias = Callable[..., None]
 
 AlignmentFile = Annotated[
     Path, Argument(metavar="ALIGNMENT", help="A working or published alignment.")
@@ -11,22 +15,6 @@ AlignmentFile = Annotated[
 RecordFiles = Annotated[list[Path], Argument(metavar="RECORDS...", help="Tables or RDF files.")]
 Source = Annotated[Path | None, Option(metavar="VOC", help="The source vocabulary, in SKOS.")]
 Target = Annotated[Path | None, Option(metavar="VOC", help="The target vocabulary, in SKOS.")]
-SourceScheme = Annotated[
-    str, Option(metavar="IRI", help="How the IRIs of source concepts begin.", show_default=False)
-]
-TargetScheme = Annotated[
-    str, Option(metavar="IRI", help="How the IRIs of target concepts begin.", show_default=False)
-]
-Property = Annotated[
-    str, Option(metavar="IRI", help="The property that links RDF records to their subjects.")
-]
-OtherProperty = Annotated[
-    str | None,
-    Option(
-        metavar="IRI",
-        help="The property that links RDF records to their subjects. By default, the alignment's.",
-    ),
-]
 MinPrecision = Annotated[
     float | None,
     Option(metavar="P", help="The share of assigned concepts that should be right. Default: 0.8."),
@@ -34,6 +22,10 @@ MinPrecision = Annotated[
 BestF1 = Annotated[bool, Option("--best-f1", help="Balance precision and recall instead.")]
 Cutoff = Annotated[
     float | None, Option(metavar="C", help="Set the least confidence that counts yourself.")
+]
+Decisions = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Review decisions. By default, those beside the alignment."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
@@ -91,3 +83,20 @@ Reference = Annotated[
     Path | None,
     Option(metavar="FILE", help="An alignment, or a table of links, known to be right."),
 ]
+
+
+def with_options(*groups: Command) -> Callable[[Command], Command]:
+    """Gives a command the parameters of the functions too. It takes them as `**options`."""
+
+    def extend(command: Command) -> Command:
+        parameters = [
+            parameter.replace(kind=Parameter.KEYWORD_ONLY)
+            for function in (command, *groups)
+            for parameter in signature(function).parameters.values()
+            if parameter.kind != Parameter.VAR_KEYWORD
+        ]
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        return command
+
+    return extend

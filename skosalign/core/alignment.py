@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -25,6 +25,7 @@ LOOKING_WITHIN = ("within", "all", "cascade")
 IDENTITY = ("left", "relation", "right")
 #: Marks the rows in which a side has more than one concept.
 COMPOUND = pl.col("left").str.contains(" ") | pl.col("right").str.contains(" ")
+ACCEPTED = pl.col("accepted").fill_null(False)
 #: The range of each whole number that a rule may carry.
 NUMBERS = {
     "support": (0, 10**12),
@@ -39,6 +40,7 @@ COLUMNS = pl.Schema(
         "confidence": pl.Float64(),
         **dict.fromkeys(NUMBERS, pl.Int64()),
         "reason": pl.String(),
+        "accepted": pl.Boolean(),
     }
 )
 
@@ -51,6 +53,7 @@ class Alignment:
     `curve_alone` for plain logic, by which a published alignment is applied. A matcher's has a
     `threshold` instead: rules with less confidence are runners-up.
     `property` links records to concepts in RDF; `training` is the digest of the training records.
+    `fields` says how target concepts are written in a catalogue, each on one line.
     """
 
     table: pl.DataFrame
@@ -65,6 +68,10 @@ class Alignment:
     threshold: float = 0.0
     training: str = ""
     notices: tuple[Notice, ...] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+    title: str = ""
+    creator: str = ""
+    licence: str = ""
 
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> Self:
@@ -84,7 +91,7 @@ class Alignment:
             yield Rule(Expression.parse(left), relation, Expression.parse(right), *evidence)
 
     def __eq__(self, other: object) -> bool:
-        names = [f.name for f in fields(self) if f.name not in ("table", "notices")]
+        names = self.__dataclass_fields__.keys() - {"table", "notices"}
         return (
             isinstance(other, Alignment)
             and self.table.equals(other.table)
@@ -109,8 +116,11 @@ class Alignment:
     def with_table(self, table: pl.DataFrame) -> Self:
         """This alignment with other rows, and with only the labels that those need."""
         used = concepts_in(table["left"]) + concepts_in(table["right"])
-        labels = {concept: self.labels[concept] for concept in used if concept in self.labels}
-        return replace(self, table=table, labels=labels)
+        labels, fields = (
+            {concept: texts[concept] for concept in used if concept in texts}
+            for texts in (self.labels, self.fields)
+        )
+        return replace(self, table=table, labels=labels, fields=fields)
 
     def cutoff(self, aim: Aim) -> Cutoff | None:
         """The cut-off for the aim, or None if its precision cannot be had."""
@@ -146,7 +156,7 @@ def ordered(table: pl.DataFrame) -> pl.DataFrame:
         table.select(name if name in table else pl.lit(None).alias(name) for name in COLUMNS)
         .cast(COLUMNS)
         # Six places undo the 32-bit floats that some tools write.
-        .with_columns(pl.col("confidence").round(6))
+        .with_columns(pl.col("confidence").round(6), pl.col("accepted").replace(False, None))
         .sort("left", -pl.col("confidence"), "right", "relation", *NUMBERS, "reason")
         .unique(IDENTITY, keep="first", maintain_order=True)
     )

@@ -5,10 +5,10 @@ from typing import Self
 
 import polars as pl
 
-from skosalign.core.alignment import Alignment, Firing
+from skosalign.core.alignment import ACCEPTED, Alignment, Firing
 from skosalign.core.expression import terms
 from skosalign.core.rule import SUGGESTING, TRANSLATING
-from skosalign.core.vote import points_for
+from skosalign.core.vote import CERTAIN, points_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,10 @@ class Program:
                 pl.col("left").rle_id(),
                 pl.col("weight", "vote").fill_null(0),
                 pl.col("strength").fill_null(pl.Series(points_for(table["confidence"].to_numpy()))),
+            )
+            .with_columns(
+                strength=pl.when(ACCEPTED).then(CERTAIN).otherwise("strength"),
+                confidence=pl.when(ACCEPTED).then(1.0).otherwise("confidence"),
             )
             .filter(pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))
             .join(_targets(rights), on="right", maintain_order="left_right")

@@ -16,6 +16,7 @@ class Records:
     `source` and `target` have one row per annotation: `record`, a position in `ids`, and
     `concept`, an IRI. `indexed` marks the records that came with any target subject, even one
     that could not be used, and `machine_made` those that got theirs from an earlier translation.
+    `titles` are empty where unknown. `name` says which files the records are from.
     """
 
     ids: pl.Series
@@ -23,6 +24,8 @@ class Records:
     target: pl.DataFrame
     indexed: pl.Series
     machine_made: pl.Series
+    titles: pl.Series
+    name: str
     notices: tuple[Notice, ...] = ()
 
     def __len__(self) -> int:
@@ -64,4 +67,5 @@ class Records:
             target=moved(self.target),
             indexed=self.indexed.gather(positions),
             machine_made=self.machine_made.gather(positions),
+            titles=self.titles.gather(positions),
         )

@@ -16,7 +16,7 @@ class Rule:
     `confidence` estimates the share of unseen records matching the left that carry the right.
     `support` training records matched the left, and `hits` of them carried the right.
     `weight`, `strength` and `vote` are the rule's numbers in a vote: see `core.vote`.
-    `reason` says why a matcher found the rule.
+    `reason` says why a matcher found the rule. A rule that a reviewer has `accepted` always fires.
     """
 
     left: Expression
@@ -29,6 +29,7 @@ class Rule:
     strength: int | None = field(default=None, compare=False)
     vote: int | None = field(default=None, compare=False)
     reason: str | None = field(default=None, compare=False)
+    accepted: bool | None = field(default=None, compare=False)
 
     @property
     def applicable(self) -> bool:

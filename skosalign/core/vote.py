@@ -16,6 +16,8 @@ UNIT = 100
 DOUBT = UNIT
 #: Points beyond this, either way, count as this.
 MAX_POINTS = 700
+#: The strength of an accepted rule. No vote comes near it, and it alone gives a confidence of 1.
+CERTAIN = 10**6
 #: The confidence of -MAX_POINTS, ..., MAX_POINTS.
 CONFIDENCES: NDArray[np.float64] = np.round(
     1 / (1 + np.exp(-np.arange(-MAX_POINTS, MAX_POINTS + 1) / UNIT)), 3
@@ -24,7 +26,8 @@ CONFIDENCES: NDArray[np.float64] = np.round(
 
 def confidence_of(points: NDArray[np.int64]) -> NDArray[np.float64]:
     """The estimated chance that a concept with so many points is right."""
-    return CONFIDENCES[np.clip(points, -MAX_POINTS, MAX_POINTS) + MAX_POINTS]
+    voted = CONFIDENCES[np.clip(points, -MAX_POINTS, MAX_POINTS) + MAX_POINTS]
+    return np.where(points >= CERTAIN, 1.0, voted)
 
 
 def points_for(confidence: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -11,7 +11,7 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Cutoff, Quality
 from skosalign.core.records import Records
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.translation.translation import Translation
+from skosalign.translation.translation import Translator
 
 TOP = 10
 #: What a concept earns for being directly broader or narrower than the one that was wanted.
@@ -51,7 +51,7 @@ def score(
     alignment: Alignment, records: Records, cutoff: Cutoff, target: Vocabulary | None = None
 ) -> Scores:
     """The records must all have target concepts."""
-    translation = Translation.run(alignment, records, records.indexed, cutoff, least=0)
+    translation = Translator(alignment, cutoff, least=0)(records, records.indexed)
 
     def per_record(table: pl.DataFrame) -> NDArray[np.int64]:
         return np.bincount(table["record"].to_numpy(), minlength=len(records))

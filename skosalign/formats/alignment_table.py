@@ -1,7 +1,7 @@
 """An alignment as a table: settings, a header, one rule a row, and an end mark."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -20,6 +20,7 @@ _HEADER = (
     "relation",
     "right_words",
     "confidence",
+    "accepted",
     "reason",
     "support",
     "hits",
@@ -28,9 +29,10 @@ _HEADER = (
     "weight",
     "strength",
     "vote",
+    "right_fields",
 )
 #: The other columns of a rule are left out where they are empty.
-_NEEDED = (*IDENTITY, "confidence")
+_NEEDED = (*IDENTITY, "confidence", "left_words", "right_words")
 _SETTING = re.compile(r"#\s*([\w-]+)\s*[\t;,|]\s*(.*)")
 #: Spreadsheets hold 2**20 rows, of which the settings take a few.
 SPREADSHEET_ROWS = 2**20 - 50
@@ -47,14 +49,12 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         yield from tables.line([f"# {key}", tables.as_text(pl.Series([value]))[0]], separator)
 
     names = short_names(concepts, prefixes)
-    labels = {
-        c: _escape(alignment.labels[c]) if c in alignment.labels else _NO_LABEL for c in names
-    }
     table = alignment.table
 
-    def words(side: str) -> pl.Series:
-        if not alignment.labels:
+    def words(side: str, texts: Mapping[str, str]) -> pl.Series:
+        if not texts:
             return pl.repeat("", len(table), eager=True)
+        labels = {c: _escape(texts[c]) if c in texts else _NO_LABEL for c in names}
         return tables.as_text(renamed(table[side], labels))
 
     rows = table.with_columns(
@@ -62,11 +62,12 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         renamed(table["right"], names),
         tables.as_text(table["relation"]),
         tables.as_text(table["reason"]),
-        left_words=words("left"),
-        right_words=words("right"),
-    ).select(
-        title for title in _HEADER if title not in table or table[title].count() or title in _NEEDED
+        left_words=words("left", alignment.labels),
+        right_words=words("right", alignment.labels),
+        right_fields=words("right", alignment.fields) if alignment.fields else None,
+        accepted=pl.when("accepted").then(pl.lit("yes")),
     )
+    rows = rows.select(title for title in _HEADER if rows[title].count() or title in _NEEDED)
     yield from tables.line(rows.columns, separator)
     yield from tables.lines(rows, separator)
     yield END + "\n"
@@ -92,7 +93,15 @@ def read(table: Table) -> Alignment:
         **_labels(rules["right"], rows["right_words"]),
         **_labels(rules["left"], rows["left_words"]),
     }
-    alignment = settings.apply(found, rule_rows.assemble(rules, labels), table.name)
+    alignment = settings.apply(
+        found,
+        rule_rows.assemble(
+            rules,
+            {c: plain(label) for c, label in labels.items()},
+            _labels(rules["right"], rows["right_fields"]),
+        ),
+        table.name,
+    )
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
     notices = Notice.of("Columns that are no part of an alignment, skipped", foreign)
@@ -142,7 +151,7 @@ def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
         .agg(pl.col("len").sum())
         .sort("len", "label")
     )
-    labels = (re.sub(r"\\(.)", r"\1", plain(label)) for label in votes["label"])
+    labels = (re.sub(r"\\(.)", r"\1", label.strip()) for label in votes["label"])
     return {
         concept: label for concept, label in zip(votes["concept"], labels, strict=True) if label
     }

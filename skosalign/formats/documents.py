@@ -5,22 +5,29 @@ import re
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError
-from skosalign.formats import files, headers, rdf, tables
+from skosalign.formats import files, headers, mappings, rdf, tables
+from skosalign.formats.endpoint import Endpoint
 
 if TYPE_CHECKING:
     import rdflib
 
 log = logging.getLogger(__name__)
 
-Input: TypeAlias = Union[files.File, "rdflib.Graph"]
-Document: TypeAlias = tables.Table | rdf.Rdf
+Input: TypeAlias = Union[files.File, Endpoint, "rdflib.Graph"]
+Document: TypeAlias = tables.Table | rdf.Rdf | Alignment
 
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 
-def load(given: Input) -> Document:
-    """The content decides the format; the name only where the content does not."""
+def load(given: Input, property: str = "", vocabulary: bool = True) -> Document:
+    """The content decides the format; the name only where the content does not.
+
+    An endpoint is asked only for what is wanted: records with the `property`, or a `vocabulary`.
+    """
+    if isinstance(given, Endpoint):
+        return given.read(property, vocabulary)
     if not isinstance(given, str | PathLike):
         from skosalign.formats import graphs
 
@@ -30,6 +37,8 @@ def load(given: Input) -> Document:
     text = _text(given)
     if not text or text.isspace():
         raise InputError(name, "the file is empty")
+    if (alignment := mappings.read(text, name)) is not None:
+        return alignment
     may_be_rdf = (
         files.suffix(name) in rdf.SYNTAXES
         or (header := headers.find(text)) is None

@@ -67,7 +67,8 @@ def read(rdf: Rdf) -> Alignment:
             unsupported.append(cell)
     texts = pl.DataFrame(rows, schema=dict.fromkeys(COLUMNS, pl.String), orient="row")
     try:
-        weak, labels = _weak_rules(own), dict(_labels(own, prefixes))
+        weak, fields = _weak_rules(own), dict(_texts(own, "fields", prefixes))
+        labels = {c: plain(label) for c, label in _texts(own, "labels", prefixes)}
     except (
         ValueError,
         TypeError,
@@ -77,7 +78,7 @@ def read(rdf: Rdf) -> Alignment:
     ) as error:
         raise InputError(rdf.name, "the weak rules or labels stored in it are damaged") from error
     texts = pl.concat([texts, weak]).with_columns(line=None)
-    alignment = rule_rows.assemble(rule_rows.read(texts, prefixes, rdf.name), labels)
+    alignment = rule_rows.assemble(rule_rows.read(texts, prefixes, rdf.name), labels, fields)
     if not own:
         own = graph.vocabularies(head)
     skipped = (Notice(UNSUPPORTED, len(unsupported)),) if unsupported else ()
@@ -96,11 +97,13 @@ def _weak_rules(own: Mapping[str, str]) -> pl.DataFrame:
     return table.select(COLUMNS.names()).cast(pl.String).fill_null("")
 
 
-def _labels(own: Mapping[str, str], prefixes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def _texts(
+    own: Mapping[str, str], kind: str, prefixes: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
     for key, text in own.items():
-        if re.fullmatch(r"labels-\d+", key):
+        if re.fullmatch(rf"{kind}-\d+", key):
             for name, label in json.loads(text).items():
-                yield full_name(name, prefixes) or name, plain(label)
+                yield full_name(name, prefixes) or name, label.strip()
 
 
 class _Graph:
@@ -144,6 +147,7 @@ class _Graph:
             self._text(cell, "measure"),
             *numbers,
             unquote(self._text(cell, OURS + "reason")),
+            self._text(cell, OURS + "accepted"),
         ]
 
     def _node(self, subject: str, key: str) -> str:

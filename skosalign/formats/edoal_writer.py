@@ -85,6 +85,8 @@ def _cell(rule: Rule, alignment: Alignment, base: str, level0: bool) -> str:
         for name in NUMBERS
         if (number := getattr(rule, name)) is not None
     )
+    if rule.accepted:
+        evidence += "\n  <sa:accepted>yes</sa:accepted>"
     if rule.reason:
         evidence += f"\n  <sa:reason>{_safe(rule.reason)}</sa:reason>"
     return f"""\
@@ -134,9 +136,10 @@ def _own_properties(alignment: Alignment, weak: pl.DataFrame) -> Iterator[tuple[
     prefixes = choose_prefixes(concepts)
     names = short_names(concepts, prefixes)
     yield from settings.write(alignment, prefixes).items()
-    labels = [(names[c], label) for c, label in sorted(alignment.labels.items()) if c in names]
-    for number, start in enumerate(range(0, len(labels), _CHUNK), 1):
-        yield f"labels-{number}", compact(dict(labels[start : start + _CHUNK]))
+    for kind, texts in (("labels", alignment.labels), ("fields", alignment.fields)):
+        named = [(names[c], text) for c, text in sorted(texts.items()) if c in names]
+        for number, start in enumerate(range(0, len(named), _CHUNK), 1):
+            yield f"{kind}-{number}", compact(dict(named[start : start + _CHUNK]))
     if len(weak):
         yield "weak-rules", str(len(weak))
         weak = weak.with_columns(renamed(weak["left"], names), renamed(weak["right"], names))

@@ -32,7 +32,9 @@ def read(rdf: Rdf, property: str, file_number: int = 0) -> Subjects:
     ids = list(dict.fromkeys(record for record, _ in stated))
     notes = {note for note, _ in rdf.literals(OURS + "confidence")}
     ours = {identify(record) for note, record in rdf.links(RDF + "subject") if note in notes}
-    records = pl.DataFrame({"id": ids, "indexed": False, "machine_made": [r in ours for r in ids]})
+    records = pl.DataFrame(
+        {"id": ids, "indexed": False, "machine_made": [r in ours for r in ids], "title": ""}
+    )
     table = pl.DataFrame(usable, schema={"id": pl.String, "concept": pl.String}, orient="row")
     return Subjects(
         rdf.name,

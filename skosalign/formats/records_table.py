@@ -23,7 +23,7 @@ def read(table: Table) -> Subjects:
         [
             table.rows["line"],
             table.column("record").alias("id"),
-            *map(table.column, [*SIDES, "target_confidence"]),
+            *map(table.column, [*SIDES, "target_confidence", "title"]),
         ]
     )
     nameless = [f"{table.name}, line {line}" for line in rows.filter(id="")["line"]]
@@ -55,7 +55,10 @@ def read(table: Table) -> Subjects:
     )
     indexed = pl.col("target") != ""
     records = rows.select(
-        "id", indexed=indexed, machine_made=indexed & (pl.col("target_confidence") != "")
+        "id",
+        indexed=indexed,
+        machine_made=indexed & (pl.col("target_confidence") != ""),
+        title="title",
     )
     return Subjects(
         table.name, records, stated.select("id", "side", "concept").drop_nulls(), notices

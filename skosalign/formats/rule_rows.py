@@ -81,12 +81,17 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     }
     relation = rows["relation"].replace(spellings)
     reason = rows["reason"].str.replace_all(r"[\s\x00-\x1f\ufffe\uffff]+", " ").replace("", None)
+    accepted = rows["accepted"].str.to_lowercase()
+    check(accepted.is_in(["", "no", "false", "yes", "true"]), "accepted", "yes, or empty")
+    accepted = accepted.is_in(["yes", "true"])
     return pl.DataFrame(
-        [side("left"), relation, side("right"), confidence, *map(whole, NUMBERS), reason]
+        [side("left"), relation, side("right"), confidence, *map(whole, NUMBERS), reason, accepted]
     )
 
 
-def assemble(table: pl.DataFrame, labels: Mapping[str, str]) -> Alignment:
+def assemble(
+    table: pl.DataFrame, labels: Mapping[str, str], fields: Mapping[str, str] = {}
+) -> Alignment:
     """An alignment of the rules that a reader found, with notices of what is odd in them."""
     rules = tidy(table)
     unknown = rules.filter(~pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))["relation"]
@@ -96,4 +101,4 @@ def assemble(table: pl.DataFrame, labels: Mapping[str, str]) -> Alignment:
     if len(unknown):
         examples = tuple(map(excerpt, unknown.unique().sort().head(3)))
         notices.append(Notice("Rules with a relation that never fires", len(unknown), examples))
-    return Alignment(rules, labels, notices=tuple(notices)).with_table(rules)
+    return Alignment(rules, labels, notices=tuple(notices), fields=fields).with_table(rules)

@@ -14,12 +14,14 @@ from skosalign.formats.iris import is_iri
 
 VERSION_KEY = "skosalign-format"
 VERSION = "1"
+_CREDITS = ("title", "creator", "licence")
 
 
 def write(alignment: Alignment, prefixes: Mapping[str, str]) -> dict[str, str]:
     """The settings in a fixed order, without the empty ones."""
     settings = {
         VERSION_KEY: VERSION,
+        **{key: getattr(alignment, key) for key in _CREDITS},
         "source": alignment.source.iri,
         "source-title": alignment.source.title,
         "source-scheme": alignment.source.prefix,
@@ -76,6 +78,9 @@ def apply(settings: Mapping[str, str], alignment: Alignment, name: str) -> Align
         property=settings.get("property", DCT_SUBJECT),
         method=plain(settings.get("method", "")),
         firing=cast(Firing, firing),
+        title=plain(settings.get("title", "")),
+        creator=plain(settings.get("creator", "")),
+        licence=plain(settings.get("licence", "")),
         threshold=_threshold(settings.get("threshold", "0"), name),
         training=plain(settings.get("training", "")),
         curve=_curve(settings, "curve", name),

@@ -7,7 +7,7 @@ import polars as pl
 
 from skosalign.core.alignment import LOOKING_WITHIN, Firing
 from skosalign.core.program import Program
-from skosalign.core.vote import CONFIDENCES, DOUBT, MAX_POINTS, UNIT
+from skosalign.core.vote import CERTAIN, CONFIDENCES, DOUBT, MAX_POINTS, UNIT
 from skosalign.formats.iris import OURS
 
 _BATCH = 50_000
@@ -118,11 +118,12 @@ def _by_vote(matches: str, cutoff: float) -> str:
 BIND(?best + xsd:integer(FLOOR(?votes / ?total)) AS ?sum)
 BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, IF(?sum < -{MAX_POINTS}, -{MAX_POINTS}, ?sum))
      AS ?points)
-# The cut-off: so many points are a confidence of {cutoff:g}.
-FILTER(?points >= {int((cutoff > CONFIDENCES).sum()) - MAX_POINTS})
+# The cut-off: so many points are a confidence of {cutoff:g}. Accepted rules always fire.
+FILTER(?points >= {int((cutoff > CONFIDENCES).sum()) - MAX_POINTS} || ?best >= {CERTAIN})
 # SPARQL has no exponential, so 1 / (1 + exp(-points / {UNIT})) is listed in thousandths.
 BIND(xsd:integer(3 * (?points + {MAX_POINTS}) + 1) AS ?place)
-BIND(0.001 * xsd:integer(SUBSTR("{table}", ?place, 3)) AS ?confidence)"""
+BIND(0.001 * xsd:integer(SUBSTR("{table}", ?place, 3)) AS ?voted)
+BIND(IF(?best >= {CERTAIN}, 1.0, ?voted) AS ?confidence)"""
 
 
 def _subquery(selected: str, *patterns: str, group: str = "") -> str:

@@ -18,8 +18,9 @@ SIDES = ("source", "target")
 class Subjects:
     """What one file states.
 
-    `records` has the columns `id`, `indexed` and `machine_made`. `table` has `id`, `concept`, and
-    `side`, which is null where the format does not say to which vocabulary a concept belongs.
+    `records` has the columns `id`, `indexed`, `machine_made` and `title`. `table` has `id`,
+    `concept`, and `side`, which is null where the format does not say to which vocabulary a
+    concept belongs.
     """
 
     name: str
@@ -80,7 +81,9 @@ def resolve(files: Sequence[Subjects], source: Scope, target: Scope) -> Records:
         table = table.filter(~applies)
 
     stated = pl.concat(file.records for file in files)
-    records = stated.group_by("id", maintain_order=True).agg(pl.all().any())
+    records = stated.group_by("id", maintain_order=True).agg(
+        pl.col("indexed", "machine_made").any(), pl.max("title")
+    )
     repeated = stated.filter(pl.col("id").is_duplicated())["id"].unique(maintain_order=True)
     notices += Notice.of(
         "Record ids that occur more than once, each read as one record", repeated.to_list()
@@ -93,7 +96,14 @@ def resolve(files: Sequence[Subjects], source: Scope, target: Scope) -> Records:
     )
     indexed = records["indexed"] | records["id"].is_in(with_target.implode())
     return Records(
-        records["id"], of_source, of_target, indexed, records["machine_made"], tuple(notices)
+        records["id"],
+        of_source,
+        of_target,
+        indexed,
+        records["machine_made"],
+        records["title"],
+        ", ".join(file.name for file in files),
+        tuple(notices),
     )
 
 

@@ -13,7 +13,7 @@ from skosalign.core.program import Program
 from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.learning import training
-from skosalign.translation import firing as engine
+from skosalign.translation.firing import Engine
 from skosalign.translation.matching import matches
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ def curve(alignment: Alignment, records: Records) -> Curve:
 
 
 def _tried(alignment: Alignment, records: Records) -> pl.DataFrame:
-    scores = engine.score(Program.of(alignment), records.source, 0)
+    scores = Engine(Program.of(alignment), 0)(records.source)
     real = records.target.with_columns(right=True)
     return scores.join(real, on=["record", "concept"], how="left").fill_null(False)
 

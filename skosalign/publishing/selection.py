@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from skosalign.core.alignment import COMPOUND, Alignment
+from skosalign.core.alignment import ACCEPTED, COMPOUND, Alignment
 from skosalign.core.curve import Aim, Cutoff
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 
@@ -19,9 +19,14 @@ def cutoff_alone(alignment: Alignment, aim: Aim) -> Cutoff | None:
     return alignment.curve_alone.cutoff(aim, floor=min(aim.precision, 0.5))
 
 
+def reaches(cutoff: Cutoff) -> pl.Expr:
+    """Marks the rules that are confident enough, or accepted."""
+    return (pl.col("confidence") >= cutoff.confidence) | ACCEPTED
+
+
 def stands_alone(alignment: Alignment) -> pl.Series:
     """Marks the rules that would be published by default."""
-    return alignment.table["confidence"] >= (cutoff_alone(alignment, Aim()) or _NEVER).confidence
+    return alignment.table.select(reaches(cutoff_alone(alignment, Aim()) or _NEVER)).to_series()
 
 
 def chosen(alignment: Alignment) -> Alignment:
@@ -34,7 +39,7 @@ def published(alignment: Alignment, cutoff: Cutoff) -> Alignment:
     # Counts under another firing would not be those of the left side read as plain logic.
     counts = () if alignment.firing in ("vote", "logic", "contains") else ("support", "hits")
     rules = alignment.table.filter(
-        pl.col("confidence") >= cutoff.confidence,
+        reaches(cutoff),
         pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]),
     ).with_columns(
         pl.lit(None, pl.Int64).alias(name) for name in ("weight", "strength", "vote", *counts)

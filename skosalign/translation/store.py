@@ -16,21 +16,28 @@ _RECORD = "urn:skosalign:record:"
 _BASE = sparql.namespace("embedded")
 
 
-def score(program: Program, annotations: pl.DataFrame, least: float) -> pl.DataFrame:
-    """The `SCORES` of the concepts that reach the confidence `least`."""
-    log.info("Loading rules and records into the embedded store")
-    store = ox.Store()
-    store.load("".join(sparql.triples(program, _BASE)), ox.RdfFormat.TURTLE)
-    subject = ox.NamedNode(DCT_SUBJECT)
-    store.extend(
-        ox.Quad(ox.NamedNode(f"{_RECORD}{record}"), subject, ox.NamedNode(concept))
-        for record, concept in annotations.iter_rows()
-    )
-    log.info("Running the query")
-    solutions = store.query(sparql.query(program.firing, _BASE, DCT_SUBJECT, least))
-    assert isinstance(solutions, ox.QuerySolutions)
-    rows = [
-        (int(record.value.removeprefix(_RECORD)), concept.value, float(confidence.value))
-        for record, concept, confidence in solutions
-    ]
-    return pl.DataFrame(rows, schema=SCORES, orient="row")
+class Engine:
+    """Gives the `SCORES` of the concepts that reach the confidence `least`."""
+
+    def __init__(self, program: Program, least: float) -> None:
+        log.info("Loading the rules into the embedded store")
+        self._store = ox.Store()
+        self._store.load("".join(sparql.triples(program, _BASE)), ox.RdfFormat.TURTLE)
+        self._query = sparql.query(program.firing, _BASE, DCT_SUBJECT, least)
+
+    def __call__(self, annotations: pl.DataFrame) -> pl.DataFrame:
+        subject = ox.NamedNode(DCT_SUBJECT)
+        quads = [
+            ox.Quad(ox.NamedNode(f"{_RECORD}{record}"), subject, ox.NamedNode(concept))
+            for record, concept in annotations.iter_rows()
+        ]
+        self._store.extend(quads)
+        solutions = self._store.query(self._query)
+        assert isinstance(solutions, ox.QuerySolutions)
+        rows = [
+            (int(record.value.removeprefix(_RECORD)), concept.value, float(confidence.value))
+            for record, concept, confidence in solutions
+        ]
+        for quad in quads:
+            self._store.remove(quad)
+        return pl.DataFrame(rows, schema=SCORES, orient="row")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,8 +16,9 @@ from skosalign.core.records import Records
 from skosalign.translation import firing, store
 from skosalign.translation.matching import matches
 
-Engine = Callable[[Program, pl.DataFrame, float], pl.DataFrame]
-ENGINES: dict[str, Engine] = {"process": firing.score, "sparql": store.score}
+#: Given a program and the least confidence, an engine scores any annotations.
+Engine = Callable[[Program, float], Callable[[pl.DataFrame], pl.DataFrame]]
+ENGINES: dict[str, Engine] = {"process": firing.Engine, "sparql": store.Engine}
 
 #: Of the concepts under the cut-off, so many with at least this confidence are suggested.
 MAX_SUGGESTIONS = 3
@@ -52,33 +53,6 @@ class Translation:
     considered: pl.DataFrame
     assigned: pl.DataFrame
     suggested: pl.DataFrame
-
-    @classmethod
-    def run(
-        cls,
-        alignment: Alignment,
-        records: Records,
-        pending: pl.Series,
-        cutoff: Cutoff,
-        engine: Engine = firing.score,
-        least: float = MIN_SUGGESTED,
-    ) -> Self:
-        """Translate the records that `pending` marks. Under `least`, no concept is considered."""
-        program = Program.of(alignment)
-        annotations = records.source.filter(pending.gather(records.source["record"]))
-        scores = _ranked(engine(program, annotations, min(cutoff.confidence, least)))
-        sure = pl.col("confidence") >= cutoff.confidence
-        assigned = scores.filter(sure)
-        rank = pl.int_range(pl.len()).over("record")
-        offers = [scores.filter(~sure).filter(rank < MAX_SUGGESTIONS)]
-        if len(program.offering):
-            offers += (
-                matched.join(program.offering, on="left").select(firing.SCORES.names())
-                for matched in matches(program, annotations)
-            )
-        best = pl.concat(offers).group_by("record", "concept").agg(pl.max("confidence"))
-        suggested = _ranked(best.join(assigned, on=["record", "concept"], how="anti"))
-        return cls(alignment, program, records, pending, cutoff, scores, assigned, suggested)
 
     @cached_property
     def annotations(self) -> dict[str, list[Assignment]]:
@@ -166,6 +140,44 @@ class Translation:
         for record, concept, confidence in self.named(table).iter_rows():
             result.setdefault(record, []).append(Assignment(concept, confidence))
         return result
+
+
+class Translator:
+    """An alignment, made ready for any number of batches of records.
+
+    Under the confidence `least`, no concept is even suggested.
+    """
+
+    def __init__(
+        self,
+        alignment: Alignment,
+        cutoff: Cutoff,
+        engine: str = "process",
+        least: float = MIN_SUGGESTED,
+    ) -> None:
+        self.alignment, self.cutoff = alignment, cutoff
+        self.program = Program.of(alignment)
+        self._score = ENGINES[engine](self.program, min(cutoff.confidence, least))
+
+    def __call__(self, records: Records, pending: pl.Series) -> Translation:
+        """Translate the records that `pending` marks."""
+        program, cutoff = self.program, self.cutoff
+        annotations = records.source.filter(pending.gather(records.source["record"]))
+        scores = _ranked(self._score(annotations))
+        sure = pl.col("confidence") >= cutoff.confidence
+        assigned = scores.filter(sure)
+        rank = pl.int_range(pl.len()).over("record")
+        offers = [scores.filter(~sure).filter(rank < MAX_SUGGESTIONS)]
+        if len(program.offering):
+            offers += (
+                matched.join(program.offering, on="left").select(firing.SCORES.names())
+                for matched in matches(program, annotations)
+            )
+        best = pl.concat(offers).group_by("record", "concept").agg(pl.max("confidence"))
+        suggested = _ranked(best.join(assigned, on=["record", "concept"], how="anti"))
+        return Translation(
+            self.alignment, program, records, pending, cutoff, scores, assigned, suggested
+        )
 
 
 def _ranked(scores: pl.DataFrame) -> pl.DataFrame:

@@ -3,11 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
+from skosalign.cli.endpoints import with_endpoints
+from skosalign.core.text import counted
+
+app = Typer()
 
 
 def _flag(name: str, help: str) -> Any:
@@ -18,6 +22,8 @@ def _named(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help, show_default=False)
 
 
+@app.command()
+@with_endpoints
 def match(
     source: Annotated[Path, Argument(metavar="SOURCE", help="SKOS, OWL, or a glossary table.")],
     target: Annotated[
@@ -102,4 +108,19 @@ def match(
         train_source=train_source,
         train_target=train_target,
     )
-    printing.matching(result, output)
+    _print(result, output)
+
+
+def _print(result: "skosalign.Matching", output: Path) -> None:
+    links = result.links
+    others = len(result.alignment) - len(links)
+    print(
+        f"Found {counted(len(links), 'link')} for {len(links.source_concepts):,} of "
+        f"{counted(result.sources, 'source concept')} and {len(links.target_concepts):,} of "
+        f"{counted(result.targets, 'target concept')}.\n"
+        f"Wrote them to {output}, with {counted(others, 'other candidate')}."
+    )
+    for kind, rules in result.by_kind.items():
+        print(f"\n{kind}: {len(rules):,}")
+        for rule in rules[:3]:
+            print(f"  {rule.confidence:4.2f}  {rule.words(links.labels)}\n        {rule.reason}")

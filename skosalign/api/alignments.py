@@ -1,0 +1,60 @@
+"""Reads alignments from whatever the caller has."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from skosalign.api.reading import report
+from skosalign.core.alignment import COMPOUND, Alignment
+from skosalign.core.text import commonest
+from skosalign.formats import alignment_table, edoal_reader
+from skosalign.formats.documents import Document, Input, load
+from skosalign.formats.rule_rows import REPEATS
+from skosalign.formats.tables import Table
+
+AlignmentInput: TypeAlias = "Input | Alignment"
+
+
+def read_alignment(alignment: AlignmentInput) -> Alignment:
+    """Read a working or a published alignment from a table, an EDOAL file or a graph."""
+    if isinstance(alignment, Alignment):
+        return alignment
+    result = alignment_in(load(alignment))
+    report(result.notices)
+    return result
+
+
+def holds_alignment(document: Document) -> bool:
+    """Whether an alignment is what the document mainly is."""
+    if isinstance(document, Alignment):
+        return True
+    if isinstance(document, Table):
+        return document.kind == "an alignment"
+    return edoal_reader.holds_alignment(document)
+
+
+def alignment_in(document: Document) -> Alignment:
+    """The alignment that the document holds."""
+    if isinstance(document, Alignment):
+        return document
+    if isinstance(document, Table):
+        return alignment_table.read(document)
+    return edoal_reader.read(document)
+
+
+def facts_of(alignment: Alignment) -> dict[str, int | str | Mapping[str, int]]:
+    """What `inspect` says of an alignment."""
+    skipped = {notice.what: notice.count for notice in alignment.notices}
+    unsupported = skipped.get(edoal_reader.UNSUPPORTED, 0)
+    return {
+        "cells": len(alignment) + unsupported + skipped.get(REPEATS, 0),
+        "rules": len(alignment),
+        "compound_rules": len(alignment.table.filter(COMPOUND)),
+        "unsupported": unsupported,
+        "relations": commonest(alignment.table["relation"]),
+        "form": "working" if alignment.curve or alignment.threshold else "published",
+        "firing": alignment.firing,
+        "source": alignment.source.iri,
+        "target": alignment.target.iri,
+        "source_concepts": len(alignment.source_concepts),
+        "target_concepts": len(alignment.target_concepts),
+    }

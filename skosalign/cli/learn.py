@@ -1,0 +1,104 @@
+"""The command `learn`."""
+
+from pathlib import Path
+from typing import Any
+
+from typer import Typer
+
+import skosalign
+from skosalign.cli import options as o
+from skosalign.cli import printing
+from skosalign.cli.endpoints import with_endpoints
+from skosalign.cli.record_options import record_options
+from skosalign.core.text import counted
+
+app = Typer()
+_FIRINGS = {
+    "equal": "are exactly its left side",
+    "within": "are all part of its left side",
+    "all": "contain its left side, or are part of it",
+    "cascade": "equal its left side; failing any such rule, contain it; else are part of it",
+}
+
+
+@app.command()
+@with_endpoints
+@o.with_options(record_options)
+def learn(
+    records: o.RecordFiles,
+    output: o.AlignmentOutput,
+    source: o.Source = None,
+    target: o.Target = None,
+    language: o.Language = "",
+    method: o.Method = None,
+    similarity: o.Similarity = None,
+    grouping: o.Grouping = None,
+    k: o.K = None,
+    preference: o.Preference = None,
+    training: o.Training = None,
+    sample: o.Sample = None,
+    firing: o.Firing = None,
+    decisions: o.Decisions = None,
+    quiet: o.Quiet = False,
+    **options: Any,
+) -> None:
+    """Learn rules from records that are indexed with both vocabularies."""
+    printing.show_log(quiet)
+    result = skosalign.learn(
+        records,
+        output,
+        source=source,
+        target=target,
+        decisions=decisions,
+        **options,
+        language=language,
+        method=method,
+        similarity=similarity,
+        grouping=grouping,
+        k=k,
+        preference=preference,
+        training=training,
+        sample=sample,
+        firing=firing,
+    )
+    _print(result, output)
+
+
+def _print(result: "skosalign.Learning", output: Path) -> None:
+    alignment = result.alignment
+    print(
+        f"Learned {counted(len(alignment), 'rule')} from "
+        f"{counted(result.dually_indexed, 'dually indexed record')}, and wrote {output}."
+    )
+    if unused := result.records - result.dually_indexed - result.source_only:
+        print(f"Neither dually indexed nor to be converted: {counted(unused, 'record')}.")
+    if alignment.curve is not None:
+        print(f"\nOn {counted(alignment.curve.records, 'held-out record')}:")
+        print(f"  {'':24}{'precision':>10}{'recall':>8}{'F1':>7}{'cut-off':>9}")
+        for name, aim in (
+            ("--min-precision 0.9", skosalign.Aim(min_precision=0.9)),
+            ("default (0.8)", skosalign.Aim()),
+            ("--best-f1", skosalign.Aim(best_f1=True)),
+            *[("--cutoff 0 (every rule)", skosalign.Aim(cutoff=0))] * (alignment.firing != "vote"),
+        ):
+            cutoff = alignment.cutoff(aim)
+            if cutoff and (q := cutoff.quality) and q.assigned:
+                figures = f"{q.precision:10.1%}{q.recall:8.1%}{q.f1:7.3f}{cutoff.confidence:9.2f}"
+                print(f"  {name:24}{figures}")
+            else:
+                print(f"  {name:24} {'too few records to tell' if cutoff else 'cannot be had'}")
+    if result.highlights:
+        print("\nSome rules, with their confidence and the records that bear them out:")
+    for rule in result.highlights:
+        evidence = f"{rule.hits:,} of {rule.support:,}"
+        print(f"  {rule.confidence:5.3f} {evidence:>16}  {rule.words(alignment.labels)}")
+    if result.highlights and alignment.firing in _FIRINGS:
+        print(f"A rule fires if the record's source concepts {_FIRINGS[alignment.firing]}.")
+    if result.source_only:
+        share = result.reached / result.source_only
+        rest = result.source_only - result.reached - result.suggested
+        print(
+            f"\nTo be converted: {counted(result.source_only, 'record')} with source concepts only."
+            f"\nThe rules would reach {result.reached:,} ({share:.0%}). "
+            f"Another {result.suggested:,} would get only suggestions, and {rest:,} nothing."
+        )

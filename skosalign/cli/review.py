@@ -1,0 +1,5 @@
+"""The command `review`."""
+
+from typer import Typer
+
+app = Typer()
