@@ -12,7 +12,7 @@ from skosalign.cli import printing
 from skosalign.cli.endpoints import with_endpoints
 from skosalign.cli.record_options import record_options
 from skosalign.cli.store import in_store
-from skosalign.core.problems import Notice
+from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.text import counted
 
 app = Typer()
@@ -25,7 +25,15 @@ app = Typer()
 def translate(
     alignment: o.AlignmentFile,
     records: Annotated[Path, Argument(metavar="RECORDS", help="A table or an RDF file.")],
-    output: Annotated[Path, Option("--output", "-o", help="The records: .tsv, .csv, or RDF.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The records, in the format that was read.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would change, and change nothing.")
+    ] = False,
+    undo: Annotated[
+        bool, Option("--undo", help="Take out the subjects that skosalign added.")
+    ] = False,
     engine: Annotated[
         str,
         Option(metavar="NAME", help="process, or sparql to run the query on an embedded store."),
@@ -46,6 +54,10 @@ def translate(
     **options: Any,
 ) -> None:
     """Add target concepts to the records that have none."""
+    if dry_run or undo:
+        raise SkosalignError("--dry-run and --undo do not work on files yet")
+    if output is None:
+        raise SkosalignError("name the file to write with -o")
     printing.show_log(quiet)
     result = skosalign.translate(
         alignment,
