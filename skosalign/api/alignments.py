@@ -6,8 +6,9 @@ from typing import TypeAlias
 from skosalign.api.reading import report
 from skosalign.core.alignment import COMPOUND, Alignment
 from skosalign.core.text import commonest
-from skosalign.formats import alignment_table, edoal_reader
+from skosalign.formats import alignment_table, edoal_reader, skos_mappings
 from skosalign.formats.documents import Document, Input, load
+from skosalign.formats.links import NO_COUNTERPART, UNSUPPORTED
 from skosalign.formats.rule_rows import REPEATS
 from skosalign.formats.tables import Table
 
@@ -15,7 +16,7 @@ AlignmentInput: TypeAlias = "Input | Alignment"
 
 
 def read_alignment(alignment: AlignmentInput) -> Alignment:
-    """Read a working or a published alignment from a table, an EDOAL file or a graph."""
+    """Read an alignment from a table, EDOAL, level 0, SKOS, SSSOM or JSKOS, or from a graph."""
     if isinstance(alignment, Alignment):
         return alignment
     result = alignment_in(load(alignment))
@@ -29,22 +30,24 @@ def holds_alignment(document: Document) -> bool:
         return True
     if isinstance(document, Table):
         return document.kind == "an alignment"
-    return edoal_reader.holds_alignment(document)
+    return edoal_reader.holds_alignment(document) or skos_mappings.holds_alignment(document)
 
 
 def alignment_in(document: Document) -> Alignment:
-    """The alignment that the document holds."""
+    """The alignment that the document holds. A thesaurus with mapping links holds one."""
     if isinstance(document, Alignment):
         return document
     if isinstance(document, Table):
         return alignment_table.read(document)
+    if not edoal_reader.holds_alignment(document) and skos_mappings.links(document):
+        return skos_mappings.read(document)
     return edoal_reader.read(document)
 
 
 def facts_of(alignment: Alignment) -> dict[str, int | str | Mapping[str, int]]:
     """What `inspect` says of an alignment."""
     skipped = {notice.what: notice.count for notice in alignment.notices}
-    unsupported = skipped.get(edoal_reader.UNSUPPORTED, 0)
+    unsupported = skipped.get(UNSUPPORTED, 0) + skipped.get(NO_COUNTERPART, 0)
     return {
         "cells": len(alignment) + unsupported + skipped.get(REPEATS, 0),
         "rules": len(alignment),
@@ -57,4 +60,9 @@ def facts_of(alignment: Alignment) -> dict[str, int | str | Mapping[str, int]]:
         "target": alignment.target.iri,
         "source_concepts": len(alignment.source_concepts),
         "target_concepts": len(alignment.target_concepts),
+        **{
+            key: text
+            for key in ("title", "creator", "licence", "method")
+            if (text := getattr(alignment, key))
+        },
     }

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, reduce
@@ -11,21 +11,30 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from skosalign.core.alignment import COLUMNS, DCT_SUBJECT, NUMBERS, Alignment
+from skosalign.core.alignment import COLUMNS, NUMBERS, Alignment
 from skosalign.core.expression import MAX_BRANCHES, Expression
 from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.rule import Rule
-from skosalign.core.text import plain
-from skosalign.formats import rule_rows, settings
-from skosalign.formats.edoal_writer import ALIGN, EDOAL
-from skosalign.formats.iris import OURS, RDF, full_name
+from skosalign.core.text import namespace, plain
+from skosalign.formats import claims, rule_rows, settings
+from skosalign.formats.edoal_writer import EDOAL, EXTENSION
+from skosalign.formats.iris import ALIGN, DCT, OURS, RDF, WELL_KNOWN, full_name, is_iri
+from skosalign.formats.links import UNSUPPORTED
 from skosalign.formats.rdf import Literal, Rdf, Term
 
 #: Other tools often leave the "#" out of the two namespaces.
 _KNOWN = re.compile(f"{re.escape(ALIGN)}?|{re.escape(EDOAL)}?|{re.escape(RDF)}")
 _RELATIONS = {"equivalence": "=", "subsumedby": "<", "subsumes": ">"}
 _MAX_NESTING = 50
-UNSUPPORTED = "Cells that are not subject rules, skipped"
+#: How the names of the properties that give a record its subjects end.
+_SUBJECT = re.compile(r"(subject\w*|about|topic|theme|keywords?|classification|genre\w*)$", re.I)
+_DC = WELL_KNOWN["dc"]
+_CREDITS = {
+    "title": (DCT + "title", _DC + "title"),
+    "creator": (DCT + "creator", _DC + "creator"),
+    "licence": (DCT + "license", DCT + "rights", _DC + "rights"),
+    "method": (EXTENSION + "method", EXTENSION[:-1] + "method", "method"),
+}
 
 
 class _UnsupportedError(Exception):
@@ -47,7 +56,6 @@ def read(rdf: Rdf) -> Alignment:
         raise InputError(rdf.name, "this RDF is no alignment; `skosalign inspect` says what it is")
     if len(heads) > 1:
         raise InputError(rdf.name, f"it holds {len(heads)} alignments, where one is expected")
-    graph = _Graph(rdf)
     head = heads.pop()
     own = {
         predicate.removeprefix(OURS): unquote(value.value)
@@ -59,10 +67,11 @@ def read(rdf: Rdf) -> Alignment:
     settings.check_version(own, rdf.name)
     prefixes = settings.prefixes(own)
 
+    graph = _Graph(rdf, own.get("property", ""))
     rows, unsupported = [], []
     for cell in graph.cells():
         try:
-            rows.append(graph.row(cell, own.get("property", DCT_SUBJECT)))
+            rows.append(graph.row(cell))
         except _UnsupportedError:
             unsupported.append(cell)
     texts = pl.DataFrame(rows, schema=dict.fromkeys(COLUMNS, pl.String), orient="row")
@@ -80,7 +89,7 @@ def read(rdf: Rdf) -> Alignment:
     texts = pl.concat([texts, weak]).with_columns(line=None)
     alignment = rule_rows.assemble(rule_rows.read(texts, prefixes, rdf.name), labels, fields)
     if not own:
-        own = graph.vocabularies(head)
+        own = graph.settings(head)
     skipped = (Notice(UNSUPPORTED, len(unsupported)),) if unsupported else ()
     notices = rdf.notices + skipped + alignment.notices
     return replace(settings.apply(own, alignment, rdf.name), notices=notices)
@@ -109,36 +118,42 @@ def _texts(
 class _Graph:
     """The statements by the local name of their predicate."""
 
-    def __init__(self, rdf: Rdf) -> None:
-        self._name = rdf.name
+    def __init__(self, rdf: Rdf, property: str) -> None:
+        self._name, self._property = rdf.name, property
         self._values: dict[str, dict[str, Term]] = defaultdict(dict)
         for predicate, pairs in rdf.by_predicate.items():
             self._values[_KNOWN.sub("", predicate, count=1)].update(pairs)
         self._mapped = [cell for ns in (ALIGN, ALIGN[:-1]) for _, cell in rdf.links(ns + "map")]
         self._read: dict[str, Expression] = {}
+        self._restricted: Counter[str] = Counter()
+        self._attributes = set(self._values["onAttribute"].values())
 
     def cells(self) -> list[str]:
         """Whatever is typed as a cell, or stands in the place of one."""
         typed = [n for n, kind in self._values["type"].items() if _local(kind) == "Cell"]
         return list(dict.fromkeys([*typed, *self._mapped]))
 
-    def vocabularies(self, head: str) -> dict[str, str]:
-        """The settings `source` and `target`, as far as the header names them."""
-        nodes = {"source": self._node(head, "onto1"), "target": self._node(head, "onto2")}
-        return {side: node for side, node in nodes.items() if node and not node.startswith("_:")}
+    def settings(self, head: str) -> dict[str, str]:
+        """What another tool's header says, and the subject property of the cells read so far."""
+        found = {"source": self._text(head, "onto1"), "target": self._text(head, "onto2")}
+        found = {side: text for side, text in found.items() if is_iri(text)}
+        for key, properties in _CREDITS.items():
+            texts = (self._text(head, property) for property in properties)
+            found[key] = next((text for text in texts if text and not text.startswith("_:")), "")
+        return found | {"property": iri for iri, _ in self._restricted.most_common(1)}
 
-    def row(self, cell: str, property: str) -> list[str]:
+    def row(self, cell: str) -> list[str]:
         """The rule of the cell, as the texts of `COLUMNS`."""
         try:
-            left, right = (
-                self._side(self._node(cell, e), property) for e in ("entity1", "entity2")
-            )
+            left, right = (self._side(self._node(cell, e)) for e in ("entity1", "entity2"))
         except SkosalignError as error:
             raise InputError(self._name, f"in the cell {cell}, {error}") from error
         relation = self._text(cell, "relation") or "="
         relation = _RELATIONS.get(relation.lower(), relation)
         if not Rule(left, relation, right).applicable:
             raise _UnsupportedError
+        mark = claims.mark_for(relation.removeprefix(namespace(relation)))
+        relation = claims.RELATIONS[mark.removeprefix("skos:")] if mark else relation
         numbers = (self._text(cell, OURS + name) for name in NUMBERS)
         return [
             _written(left),
@@ -146,7 +161,7 @@ class _Graph:
             _written(right),
             self._text(cell, "measure"),
             *numbers,
-            unquote(self._text(cell, OURS + "reason")),
+            unquote(self._text(cell, OURS + "reason")) or mark,
             self._text(cell, OURS + "accepted"),
         ]
 
@@ -158,23 +173,24 @@ class _Graph:
         value = self._values[key].get(subject, "")
         return (value.value if isinstance(value, Literal) else value).strip()
 
-    def _side(self, node: str, property: str, depth: int = 0) -> Expression:
+    def _side(self, node: str, depth: int = 0) -> Expression:
         if depth > _MAX_NESTING:
             raise SkosalignError(f"operators are nested more than {_MAX_NESTING} deep")
         if node not in self._read:
-            self._read[node] = self._expression(node, property, depth + 1)
+            self._read[node] = self._expression(node, depth + 1)
         return self._read[node]
 
-    def _expression(self, node: str, property: str, depth: int) -> Expression:
+    def _expression(self, node: str, depth: int) -> Expression:
         if attribute := self._node(node, "onAttribute"):
             concept = self._node(node, "value")
             equals = _local(self._node(node, "comparator")) == "equals"
-            if attribute == property and equals and concept and not concept.startswith("_:"):
+            if equals and concept and not concept.startswith("_:") and self._is_subject(attribute):
+                self._restricted[attribute] += 1
                 return Expression.of(concept)
             raise _UnsupportedError
         for operator, join in (("and", and_), ("or", or_), ("not", or_)):
             if operand := self._node(node, operator):
-                parts = [self._side(part, property, depth) for part in self._members(operand)]
+                parts = [self._side(part, depth) for part in self._members(operand)]
                 if not parts:
                     raise _UnsupportedError
                 joined: Expression = reduce(join, parts)
@@ -183,6 +199,12 @@ class _Graph:
         if not node or node.startswith("_:") or kind in ("Property", "Relation"):
             raise _UnsupportedError
         return Expression.of(node)
+
+    def _is_subject(self, attribute: str) -> bool:
+        """Another tool's property counts by its name, or by being the only one in the file."""
+        if self._property or attribute.startswith("_:"):
+            return attribute == self._property
+        return len(self._attributes) == 1 or bool(_SUBJECT.search(attribute))
 
     def _members(self, node: str) -> Iterator[str]:
         """The members of a collection, or else the node itself."""

@@ -18,10 +18,9 @@ from skosalign.core.alignment import NUMBERS, Alignment
 from skosalign.core.expression import Expression, renamed
 from skosalign.core.rule import Rule
 from skosalign.core.text import namespace
-from skosalign.formats import settings
-from skosalign.formats.iris import DCT, OURS, RDF, SKOS, XSD, choose_prefixes, short_names
+from skosalign.formats import claims, settings
+from skosalign.formats.iris import ALIGN, DCT, OURS, RDF, SKOS, XSD, choose_prefixes, short_names
 
-ALIGN = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 EDOAL = "http://ns.inria.org/edoal/1.0/#"
 EXTENSION = "http://exmo.inrialpes.fr/align/ext/1.0/#"
 SUFFIXES = (".rdf", ".edoal", ".xml")
@@ -36,7 +35,13 @@ def write(
     cells, weak = alignment.table, alignment.table.clear()
     if is_cell is not None:
         cells, weak = cells.filter(is_cell), cells.filter(~is_cell)
-    iri = f"urn:skosalign:alignment:{alignment.digest()}"
+    iri = claims.identifier(alignment)
+    credits = {
+        "title": alignment.title,
+        "creator": alignment.creator or "skosalign",
+        "license": alignment.licence,
+    }
+    header = "\n".join(f" <dct:{k}>{escape(text)}</dct:{k}>" for k, text in credits.items() if text)
     yield f"""\
 <?xml version="1.0" encoding="utf-8"?>
 <rdf:RDF xmlns="{ALIGN}"
@@ -47,8 +52,8 @@ def write(
  <xml>yes</xml>
  <level>{"0" if level0 else "2EDOAL"}</level>
  <type>**</type>
- <dct:creator>skosalign</dct:creator>
- <ext:method>{_safe(f"skosalign {alignment.method}".strip())}</ext:method>
+{header}
+ <ext:method>{_safe(claims.tool(alignment) or "skosalign")}</ext:method>
  <ext:methodVersion>{version("skosalign")}</ext:methodVersion>
  <onto1>{_ontology(alignment.source.iri, alignment.source_concepts)}</onto1>
  <onto2>{_ontology(alignment.target.iri, alignment.target_concepts)}</onto2>

@@ -7,12 +7,16 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from skosalign.core.problems import InputError
+from skosalign.formats.iris import ALIGN
 
 MAX_DEPTH = 200
 MAX_ENTITY = 2_000
 _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
 _COMMENT_OR_CDATA = re.compile(r"<!(?:--.*?-->|\[CDATA\[(.*?)\]\]>)", re.DOTALL)
 _SINGLE_QUOTED = re.compile(r"""(<!ENTITY\s+\S+\s+)'([^'"]*)'""")
+_DEFAULT_NAMESPACE = re.compile(r"xmlns\s*=")
+#: Some matchers leave the elements of the Alignment format in no namespace.
+_BARE_ALIGNMENT = re.compile(r"<Alignment(?=[\s>])")
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
@@ -52,6 +56,8 @@ def checked_xml(text: str, name: str) -> str:
     except expat.ExpatError as error:
         problem = "the file is truncated" if _at_end(error) else expat.ErrorString(error.code)
         raise InputError(name, f"this is not well-formed XML: {problem}", error.lineno) from error
+    if not _DEFAULT_NAMESPACE.search(text):
+        text = _BARE_ALIGNMENT.sub(f'<Alignment xmlns="{ALIGN}"', text, count=1)
     # The RDF parser also stumbles over comments, CDATA and single quotes, which are sound XML.
     text = _COMMENT_OR_CDATA.sub(_plain_text, text)
     return _SINGLE_QUOTED.sub(r'\1"\2"', text) if sizes else text

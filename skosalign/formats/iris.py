@@ -14,6 +14,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 DCT = "http://purl.org/dc/terms/"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+ALIGN = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 OURS = "urn:skosalign:terms#"
 
 WELL_KNOWN = {

@@ -1,0 +1,115 @@
+"""What a rule claims, in the terms of SKOS, and where it came from.
+
+Rules know four relations. What other formats say beyond those is kept as marks in a rule's
+`reason`, so that it survives in every form of an alignment.
+"""
+
+import re
+
+import polars as pl
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.rule import Rule
+
+#: The relation of each SKOS mapping property. The first of two is the usual one.
+RELATIONS = {
+    "exactMatch": "=",
+    "closeMatch": "=",
+    "broadMatch": "<",
+    "narrowMatch": ">",
+    "relatedMatch": "~",
+    "mappingRelation": "~",
+}
+CLOSE = "skos:closeMatch"
+UNTYPED = "skos:mappingRelation"
+LEARNED = "learned from records"
+#: The rule was split off a compound one, whose confidence is not its own.
+PART = "part of a compound rule"
+BY_RECORDS = "InstanceBasedMatching"
+JUSTIFICATIONS = (
+    "BackgroundKnowledgeBasedMatching",
+    "CompositeMatching",
+    BY_RECORDS,
+    "LexicalMatching",
+    "LexicalSimilarityThresholdMatching",
+    "LogicalReasoning",
+    "ManualMappingCuration",
+    "MappingChaining",
+    "MappingInversion",
+    "MappingReview",
+    "SemanticSimilarityThresholdMatching",
+    "StructuralMatching",
+)
+_LEARNERS = re.compile(r"(vote|one-to-one|jaccard|lsa)\b")
+_INVERSES = {"<": ">", "not <": "not >", "InstanceOf": "HasInstance"}
+_INVERSES |= {inverse: relation for relation, inverse in _INVERSES.items()}
+
+
+def marks(rule: Rule) -> list[str]:
+    return rule.reason.split("; ") if rule.reason else []
+
+
+def marked(rule: Rule, *more: str) -> str:
+    """The rule's reason with more marks."""
+    return "; ".join(dict.fromkeys([*marks(rule), *more]))
+
+
+def mark_for(name: str) -> str:
+    """The mark that keeps a mapping property from being taken for a stronger one, if any."""
+    return {mark[5:].lower(): mark for mark in (CLOSE, UNTYPED)}.get(name.lower(), "")
+
+
+def inverse(relation: str) -> str:
+    return _INVERSES.get(relation, relation)
+
+
+def by_learner(alignment: Alignment) -> bool:
+    return bool(alignment.training or _LEARNERS.match(alignment.method))
+
+
+def is_learned(alignment: Alignment) -> pl.Expr:
+    """Marks the rules that came from records. One that was merged in has a reason of its own."""
+    return (
+        pl.col("support").is_not_null()
+        | pl.col("reason").str.contains(LEARNED, literal=True).fill_null(by_learner(alignment))
+    ).alias("learned")
+
+
+def with_origins(alignment: Alignment) -> Alignment:
+    """The alignment with a mark on each learned rule, which then needs no counts to be known."""
+    reason = pl.col("reason")
+    lacking = is_learned(alignment) & ~reason.str.contains(LEARNED, literal=True).fill_null(False)
+    extended = pl.concat_str(reason, pl.lit(LEARNED), separator="; ", ignore_nulls=True)
+    reason = pl.when(lacking).then(extended).otherwise(reason)
+    return alignment.with_table(alignment.table.with_columns(reason=reason))
+
+
+def predicate(rule: Rule) -> str:
+    """The local name of the rule's SKOS mapping property."""
+    names = [name for name, relation in RELATIONS.items() if relation == rule.relation]
+    return names[-1] if f"skos:{names[-1]}" in marks(rule) else names[0]
+
+
+def confidence(rule: Rule) -> float | None:
+    return None if PART in marks(rule) else rule.confidence
+
+
+def justification(rule: Rule, alignment: Alignment) -> str:
+    """The local name of a term of SEMAPV."""
+    if rule.accepted:
+        return "ManualMappingCuration"
+    if LEARNED in marks(rule):
+        return BY_RECORDS
+    stated = (name for name in JUSTIFICATIONS if f"semapv:{name}" in marks(rule))
+    matched = alignment.method.startswith("match ") and rule.reason
+    return next(stated, "CompositeMatching" if matched else "UnspecifiedMatching")
+
+
+def tool(alignment: Alignment) -> str:
+    """The method, as others should read it. Other people's mappings are not ours to claim."""
+    ours = by_learner(alignment) or alignment.method.startswith("match ")
+    return f"skosalign {alignment.method}".strip() if ours else alignment.method
+
+
+def identifier(alignment: Alignment) -> str:
+    return f"urn:skosalign:alignment:{alignment.digest()}"
