@@ -53,7 +53,8 @@ class Alignment:
     `curve_alone` for plain logic, by which a published alignment is applied. A matcher's has a
     `threshold` instead: rules with less confidence are runners-up.
     `property` links records to concepts in RDF; `training` is the digest of the training records.
-    `fields` says how target concepts are written in a catalogue, each on one line.
+    `fields` says how concepts are written in a catalogue, each on one line, and `reading` holds the
+    options with which the training records were read.
     """
 
     table: pl.DataFrame
@@ -69,6 +70,7 @@ class Alignment:
     training: str = ""
     notices: tuple[Notice, ...] = ()
     fields: Mapping[str, str] = field(default_factory=dict)
+    reading: Mapping[str, str] = field(default_factory=dict)
     title: str = ""
     creator: str = ""
     licence: str = ""

@@ -29,6 +29,7 @@ _HEADER = (
     "weight",
     "strength",
     "vote",
+    "left_fields",
     "right_fields",
 )
 #: The other columns of a rule are left out where they are empty.
@@ -57,6 +58,10 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         labels = {c: _escape(texts[c]) if c in texts else _NO_LABEL for c in names}
         return tables.as_text(renamed(table[side], labels))
 
+    def fields(side: str, concepts: list[str]) -> pl.Series | None:
+        known = any(concept in alignment.fields for concept in concepts)
+        return words(side, alignment.fields) if known else None
+
     rows = table.with_columns(
         renamed(table["left"], names),
         renamed(table["right"], names),
@@ -64,7 +69,8 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         tables.as_text(table["reason"]),
         left_words=words("left", alignment.labels),
         right_words=words("right", alignment.labels),
-        right_fields=words("right", alignment.fields) if alignment.fields else None,
+        left_fields=fields("left", alignment.source_concepts),
+        right_fields=fields("right", alignment.target_concepts),
         accepted=pl.when("accepted").then(pl.lit("yes")),
     )
     rows = rows.select(title for title in _HEADER if rows[title].count() or title in _NEEDED)
@@ -98,7 +104,8 @@ def read(table: Table) -> Alignment:
         rule_rows.assemble(
             rules,
             {c: plain(label) for c, label in labels.items()},
-            _labels(rules["right"], rows["right_fields"]),
+            _labels(rules["right"], rows["right_fields"])
+            | _labels(rules["left"], rows["left_fields"]),
         ),
         table.name,
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast, get_args
+from urllib.parse import quote, unquote
 
 from skosalign.core.alignment import DCT_SUBJECT, Alignment, Firing
 from skosalign.core.curve import CUTOFFS, Curve, Quality
@@ -29,6 +30,7 @@ def write(alignment: Alignment, prefixes: Mapping[str, str]) -> dict[str, str]:
         "target-title": alignment.target.title,
         "target-scheme": alignment.target.prefix,
         "property": alignment.property,
+        **{f"reading-{key}": quote(text) for key, text in sorted(alignment.reading.items())},
         "method": alignment.method,
         "firing": alignment.firing,
         "threshold": str(alignment.threshold or ""),
@@ -78,6 +80,7 @@ def apply(settings: Mapping[str, str], alignment: Alignment, name: str) -> Align
         property=settings.get("property", DCT_SUBJECT),
         method=plain(settings.get("method", "")),
         firing=cast(Firing, firing),
+        reading={key[8:]: unquote(v) for key, v in settings.items() if key.startswith("reading-")},
         title=plain(settings.get("title", "")),
         creator=plain(settings.get("creator", "")),
         licence=plain(settings.get("licence", "")),
