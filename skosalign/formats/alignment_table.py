@@ -82,6 +82,8 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
 def read(table: Table) -> Alignment:
     """Also reads a bare table of rules, which then apply by plain logic."""
     table.expect("an alignment")
+    if table.place("verdict") is not None:
+        raise InputError(table.name, "this holds decisions; name the alignment they are about")
     if table.place("left") is None:
         table = _as_rules(table)
     lines = (_SETTING.fullmatch("\t".join(row).strip()) for row in table.above)

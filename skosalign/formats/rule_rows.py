@@ -10,6 +10,7 @@ from skosalign.core.expression import KEYWORDS, per_run, renamed
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
+from skosalign.formats.claims import mark_for
 from skosalign.formats.iris import full_name
 
 REPEATS = "Repeats of a rule, of which the most confident is kept"
@@ -27,6 +28,7 @@ _RELATIONS = {
     "broadmatch": "<",
     "narrowmatch": ">",
     "relatedmatch": "~",
+    "mappingrelation": "~",
 }
 _FORMS = {
     "left": "concept IRIs, joined by AND, OR and AND NOT, without brackets",
@@ -75,12 +77,12 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     confidence = stated.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     check(confidence.is_between(0, 1), "confidence", "a number from 0 to 1")
     check(rows["relation"] != "", "relation", "given, as < or =")
-    spellings = {
-        text: _RELATIONS.get(re.sub(".*[#:]", "", text).lower(), plain(text))
-        for text in rows["relation"].unique()
-    }
+    names = {text: re.sub(".*[#:]", "", text) for text in rows["relation"].unique()}
+    spellings = {text: _RELATIONS.get(name.lower(), plain(text)) for text, name in names.items()}
+    marks = {text: mark_for(name) or None for text, name in names.items()}
     relation = rows["relation"].replace(spellings)
     reason = rows["reason"].str.replace_all(r"[\s\x00-\x1f\ufffe\uffff]+", " ").replace("", None)
+    reason = reason.fill_null(rows["relation"].replace_strict(marks, return_dtype=pl.String))
     accepted = rows["accepted"].str.to_lowercase()
     check(accepted.is_in(["", "no", "false", "yes", "true"]), "accepted", "yes, or empty")
     accepted = accepted.is_in(["yes", "true"])
