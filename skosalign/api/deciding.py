@@ -1,15 +1,161 @@
-"""Applies a reviewer's decisions to an alignment."""
+"""Finds reviewers' decisions, and applies them to an alignment."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Protocol
+
+import polars as pl
 
 from skosalign.api.alignments import AlignmentInput, read_alignment
+from skosalign.api.reading import report
 from skosalign.core.alignment import Alignment
+from skosalign.core.decisions import ACCEPT, CONFLICT, NO_COUNTERPART, REJECT, Decisions
+from skosalign.core.expression import concepts_in
+from skosalign.core.problems import InputError, Notice
+from skosalign.core.text import counted, namespace
+from skosalign.core.verdicts import applied
+from skosalign.core.vocabulary import Scheme
+from skosalign.formats import decisions as stored
 from skosalign.formats.files import File
 
+log = logging.getLogger(__name__)
 
-def read_decided(alignment: AlignmentInput, decisions: File | None) -> Alignment:
-    """The alignment as its reviewers want it."""
-    return decided(read_alignment(alignment), alignment, decisions)
+#: In the place of a file, this asks for no decisions at all.
+NONE = "none"
+_WORDS = {ACCEPT: "accepted", REJECT: "rejected", NO_COUNTERPART: "with no counterpart"}
+
+
+class Between(Protocol):
+    """Tells which two vocabularies are meant, as an alignment does."""
+
+    @property
+    def source(self) -> Scheme: ...
+    @property
+    def target(self) -> Scheme: ...
+    @property
+    def source_concepts(self) -> Collection[str]: ...
+    @property
+    def target_concepts(self) -> Collection[str]: ...
+
+
+def read_decisions(path: File) -> Decisions:
+    """Read a decisions file."""
+    decisions = stored.read(path)
+    report(decisions.notices)
+    return decisions
+
+
+def read_decided(alignment: AlignmentInput, decisions: File | None = None) -> Alignment:
+    """The alignment as its reviewers want it. By default, their decisions lie beside it."""
+    return decided(read_undecided(alignment), alignment, decisions)
+
+
+def read_undecided(alignment: AlignmentInput) -> Alignment:
+    """Decisions have the columns of rules, but must never pass for them."""
+    if isinstance(alignment, str | PathLike) and stored.holds_decisions(Path(alignment)):
+        raise InputError(str(alignment), "this holds decisions; name the alignment they are about")
+    return read_alignment(alignment)
 
 
 def decided(alignment: Alignment, origin: object, decisions: File | None) -> Alignment:
     """The same for an alignment in hand. `origin` is its file, if it has one."""
-    return alignment
+    return applied(alignment, in_force(alignment, origin, decisions))
+
+
+def in_force(between: Between, origin: object, named: File | None) -> Decisions:
+    """The decisions to apply, of which the user is told."""
+    if not (found := find(between, origin, named)):
+        return Decisions()
+    decisions = Decisions().plus(one for some in found.values() for one in some.history)
+    counts = Counter(decisions.binding.values())
+    kinds = ", ".join(f"{counts[key]:,} {word}" for key, word in _WORDS.items() if counts[key])
+    log.warning(
+        "Applied %s from %s%s",
+        counted(counts.total() - counts[CONFLICT], "decision"),
+        " and ".join(map(str, found)),
+        kinds and f": {kinds}",
+    )
+    disputed = [sides[0].words() for sides in decisions.conflicts if not sides[0].matter.record]
+    report(Notice.of("Rules with conflicting verdicts, held back until you settle them", disputed))
+    return decisions
+
+
+def find(between: Between, origin: object, named: File | None) -> dict[Path, Decisions]:
+    """The file that is named, else that with the alignment's name, else all in its folder.
+
+    Only files for the same two vocabularies count. The user is told of any that go unused.
+    """
+    if str(named) == NONE:
+        return {}
+    usual = stored.beside(origin) if isinstance(origin, str | PathLike) else None
+    chosen = {}
+    if named is not None or (usual and usual.is_file() and usual.stat().st_size):
+        path = Path(named or usual or "")
+        if _fits(decisions := read_decisions(path), between, loosely=True):
+            chosen[path] = decisions
+        elif named is not None:
+            raise InputError(str(path), f"these decisions are {_mismatch(decisions, between)}")
+        else:
+            log.warning("%s is not applied: it is %s", path, _mismatch(decisions, between))
+
+    folders = [Path()] if usual is None else [usual.parent, Path()]
+    others = _others(between, folders, [*chosen, *([usual] if usual and not named else [])])
+    if usual and not chosen:
+        chosen = {path: some for path, some in others.items() if path.parent == usual.parent}
+        report(notice for some in chosen.values() for notice in some.notices)
+    used = Decisions().plus(one for some in chosen.values() for one in some.history)
+    for path, decisions in others.items():
+        if more := used.lacks(decisions.history):
+            log.warning(
+                "Not applied: %s for the same two vocabularies in %s. Name that file with "
+                "--decisions, or join the files with `skosalign decisions merge`",
+                counted(len(more), "decision"),
+                path,
+            )
+    return chosen
+
+
+def _others(between: Between, folders: list[Path], known: list[Path]) -> dict[Path, Decisions]:
+    seen, found = {path.resolve() for path in known}, {}
+    for folder in {folder.resolve(): folder for folder in reversed(folders)}.values():
+        for path in sorted(filter(stored.holds_decisions, folder.glob("*"))):
+            if path.resolve() in seen:
+                continue
+            seen.add(path.resolve())
+            try:
+                decisions = stored.read(path)
+            except InputError as error:
+                log.warning("Decisions that cannot be read are not applied: %s", error)
+                continue
+            if _fits(decisions, between):
+                found[path] = decisions
+            elif _fits(decisions, between, swapped=True):
+                log.warning("%s is not applied: it is %s", path, _mismatch(decisions, between))
+    return found
+
+
+def _fits(decisions: Decisions, between: Between, loosely: bool = False, swapped: bool = False) -> bool:
+    """A vocabulary is known by its IRI or by a concept; `loosely`, also by a namespace."""
+
+    def same(iri: str, sides: Iterable[str], scheme: Scheme, concepts: Collection[str]) -> bool:
+        judged = set(concepts_in(pl.Series(list(filter(None, sides)), dtype=pl.String)))
+        if (iri and iri == scheme.iri) or not judged.isdisjoint(concepts):
+            return True
+        marks = {iri, *map(namespace, judged)} - {""}
+        return loosely and (not marks or not marks.isdisjoint(map(namespace, concepts)))
+
+    ends = [(between.source, between.source_concepts), (between.target, between.target_concepts)]
+    source, target = reversed(ends) if swapped else ends
+    matters = [decision.matter for decision in decisions.history]
+    return same(decisions.source, (m.left for m in matters), *source) and same(
+        decisions.target, (m.right for m in matters), *target
+    )
+
+
+def _mismatch(decisions: Decisions, between: Between) -> str:
+    if _fits(decisions, between, swapped=True):
+        return "for the opposite direction"
+    return f"for other vocabularies ({decisions.source or '?'} to {decisions.target or '?'})"

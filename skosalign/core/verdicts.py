@@ -1,0 +1,153 @@
+"""What verdicts do to an alignment."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+import polars as pl
+
+from skosalign.core.alignment import ACCEPTED, COLUMNS, IDENTITY, Alignment, ordered
+from skosalign.core.decisions import ACCEPT, Decisions, Matter
+from skosalign.core.expression import Branch, Expression, terms
+from skosalign.core.rule import TRANSLATING
+
+_parse = lru_cache(2**16)(Expression.parse)
+_TEXTS = dict.fromkeys(IDENTITY, pl.String)
+
+
+class Shadow:
+    """The rules that say no more than some `matters` do.
+
+    A rule's shadow falls on each alternative of a left side that contains one of its own, where
+    that gives the same target. A concept's falls on the alternatives that need nothing else.
+    """
+
+    def __init__(self, matters: Iterable[Matter]) -> None:
+        self._alone: set[str] = set()
+        self._rules: dict[tuple[str, str], list[tuple[Branch, Matter]]] = defaultdict(list)
+        for matter in matters:
+            if not matter.relation:
+                self._alone.add(matter.left)
+                continue
+            for branch in _parse(matter.left).branches:
+                key = branch.needs[0], matter.right.partition(" ")[0]
+                self._rules[key].append((branch, matter))
+
+    def over(self, table: pl.DataFrame) -> dict[int, list[Matter]]:
+        """The positions of the rules that it falls on, each with what is left of that rule."""
+        found = {}
+        positions = self._candidates(table)
+        for position, row in zip(positions, table[positions].select(IDENTITY).rows(), strict=True):
+            if (rest := self._rest(rule := Matter(*row))) != [rule]:
+                found[position] = rest
+        return found
+
+    def _candidates(self, table: pl.DataFrame) -> pl.Series:
+        concepts = [*self._alone, *{concept for concept, _ in self._rules}]
+        if not concepts:
+            return pl.Series(dtype=pl.UInt32)
+        near = table.with_row_index("at").filter(pl.col("left").str.contains_any(concepts))
+        left, right = terms(near["left"]), terms(near["right"]).select("side", target="concept")
+        keys = pl.DataFrame(list(self._rules), {"concept": pl.String, "target": pl.String}, orient="row")
+        pairs = left.join(right, on="side").join(keys, on=["concept", "target"])
+        needed = left.filter(~pl.col("negated"))
+        alone = needed.filter(pl.col("concept").is_in(self._alone), pl.col("branch").is_unique())
+        return near["at"].gather(pl.concat([pairs["side"], alone["side"]]).unique().sort())
+
+    def _rest(self, rule: Matter) -> list[Matter]:
+        kept = defaultdict(list)
+        for branch in _parse(rule.left).branches:
+            kept[self._right(branch, rule)].append(branch)
+        if list(kept) == [rule.right]:
+            return [rule]
+        # A part of an equivalence still holds one way.
+        relation = "<" if rule.relation == "=" else rule.relation
+        return [
+            Matter(str(Expression(tuple(branches))), relation, right)
+            for right, branches in kept.items()
+            if right
+        ]
+
+    def _right(self, branch: Branch, rule: Matter) -> str:
+        """What the alternative may still give."""
+        if len(branch.needs) == 1 and branch.needs[0] in self._alone:
+            return ""
+        choices = [set(choice.needs) for choice in _parse(rule.right).branches]
+        certain, lost = set.intersection(*choices), set[str]()
+        for matter in self._within(branch, set.union(*choices)):
+            if not _bears_on(matter, rule):
+                continue
+            if matter.right == rule.right:
+                return ""
+            only, *others = _parse(matter.right).branches
+            if not others and rule.relation in TRANSLATING and certain >= set(only.needs):
+                lost.update(only.needs)
+        rest = [" AND ".join(choice - lost) for choice in choices]
+        return str(_parse(" OR ".join(rest))) if all(rest) else ""
+
+    def _within(self, branch: Branch, targets: Iterable[str]) -> Iterator[Matter]:
+        for key in ((concept, target) for target in targets for concept in branch.needs):
+            for own, matter in self._rules.get(key, ()):
+                if {*own.needs} <= {*branch.needs} and {*own.excludes} <= {*branch.excludes}:
+                    yield matter
+
+
+def _bears_on(judged: Matter, rule: Matter) -> bool:
+    """`a = x` claims all that `a < x` does, but not the other way round."""
+    if (judged.left, judged.relation, rule.relation) == (rule.left, "=", "<"):
+        return False
+    return judged.relation == rule.relation or {judged.relation, rule.relation} == {*TRANSLATING}
+
+
+def applied(alignment: Alignment, decisions: Decisions) -> Alignment:
+    """The alignment with all that is accepted, and without all that is rejected or in conflict."""
+    if not decisions.binding:
+        return alignment
+    table = _marked(alignment.table, decisions.binding)
+    against = Shadow(m for m, verdict in decisions.binding.items() if verdict != ACCEPT)
+    spared = table.select(ACCEPTED).to_series()
+    struck = {at: rest for at, rest in against.over(table).items() if not spared[at]}
+    parts = [(at, part[:3]) for at, rest in struck.items() for part in rest]
+    remains = (
+        table[pl.Series([at for at, _ in parts], dtype=pl.UInt32)]
+        .drop(*IDENTITY, "support", "hits")
+        .hstack(pl.DataFrame([part for _, part in parts], _TEXTS, orient="row"))
+    )
+    accepted = [matter for matter, verdict in decisions.binding.items() if verdict == ACCEPT]
+    written = as_table(accepted).with_columns(confidence=1.0, accepted=True)
+
+    table = table.filter(~pl.int_range(pl.len()).is_in(list(struck)))
+    for more in (written, remains):
+        if len(more := more.join(table, on=IDENTITY, how="anti")):
+            table = ordered(pl.concat([table, more], how="diagonal").select(COLUMNS.names()))
+    return replace(alignment, table=table, labels={**labels_in(decisions), **alignment.labels})
+
+
+def _marked(table: pl.DataFrame, verdicts: Mapping[Matter, str]) -> pl.DataFrame:
+    """A verdict outranks the mark that a rule came with."""
+    rules = {matter: verdict == ACCEPT for matter, verdict in verdicts.items() if matter.relation}
+    marks = as_table(rules).with_columns(mark=pl.Series(list(rules.values()), dtype=pl.Boolean))
+    marked = table.join(marks, on=IDENTITY, how="left", maintain_order="left")
+    return marked.with_columns(accepted=pl.coalesce("mark", "accepted").replace(False, None)).drop("mark")
+
+
+def as_table(rules: Iterable[Matter]) -> pl.DataFrame:
+    """The columns `left`, `relation` and `right`."""
+    return pl.DataFrame([rule[:3] for rule in rules], _TEXTS, orient="row")
+
+
+def labels_in(decisions: Decisions) -> dict[str, str]:
+    """The labels that reviewers saw, for concepts that an alignment may not know."""
+    labels: dict[str, str] = {}
+    for decision in decisions.history:
+        left, _, right, _ = decision.matter
+        for side, words in ((left, decision.left_words), (right, decision.right_words)):
+            concepts, names = _members(side), _members(words)
+            if words and len(concepts) == len(names):
+                labels.update(zip(concepts, names, strict=True))
+    return labels
+
+
+def _members(side: str) -> list[str]:
+    return side.replace(" OR ", " AND ").replace(" AND NOT ", " AND ").split(" AND ")
