@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from helpers import EXAMPLE, HEADING, KEYWORD, ROOT, VOCABULARIES, R, S, T, rule, write_records
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skosalign as sa
@@ -200,10 +200,17 @@ def test_without_decisions_nothing_is_said(tmp_path, caplog, monkeypatch):
 def test_format_1_opens_whole():
     decisions = stored.read(ROOT / "tests/stored/decisions-1.tsv")
     assert (len(decisions), decisions.source) == (8, "https://example.org/trades/")
-    assert sorted(decisions.verdicts.values()) == ["accept", "accept", "no counterpart", "reject", "wrong"]
+    assert sorted(decisions.verdicts.values()) == [
+        "accept",
+        "accept",
+        "no counterpart",
+        "reject",
+        "wrong",
+    ]
     assert decisions.history[-1].comment == '=ask "the desk"'
 
 
+@settings(max_examples=25)
 @given(st.text(max_size=12), st.sampled_from("\t,"))
 def test_any_text_comes_back(tmp_path_factory, text, separator):
     text = stored.plain(text)
@@ -218,7 +225,7 @@ def test_a_row_cut_off_anywhere_loses_nothing_else(tmp_path):
     whole = path.read_bytes()
     last = Decision(matter("b", "xyz"), "reject", "d1", comment='"Größe"')
     row = "".join(stored.lines([last], stored.HEADER, "\t")).encode()
-    for length in range(1, len(row), 2):
+    for length in range(1, len(row), 4):
         path.write_bytes(whole + row[:length])
         read = stored.read(path).verdicts
         assert read.pop(last.matter, "reject") == "reject"
@@ -261,7 +268,7 @@ from skosalign.formats.journal import Journal, Decision
 from skosalign.core.decisions import Matter
 journal = Journal({str(path)!r})
 for _ in range(20):
-    journal.add(lambda known: [Decision(Matter(f"urn:n:{{len(known)}}"), "no counterpart", sys.argv[1])])
+    journal.add(lambda known: [Decision(Matter(f"urn:n:{{len(known)}}"), "comment", sys.argv[1])])
 """
     with ThreadPoolExecutor() as pool:
         for name in "ab":

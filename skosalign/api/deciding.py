@@ -137,7 +137,9 @@ def _others(between: Between, folders: list[Path], known: list[Path]) -> dict[Pa
     return found
 
 
-def _fits(decisions: Decisions, between: Between, loosely: bool = False, swapped: bool = False) -> bool:
+def _fits(
+    decisions: Decisions, between: Between, loosely: bool = False, swapped: bool = False
+) -> bool:
     """A vocabulary is known by its IRI or by a concept; `loosely`, also by a namespace."""
 
     def same(iri: str, sides: Iterable[str], scheme: Scheme, concepts: Collection[str]) -> bool:

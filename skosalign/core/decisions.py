@@ -96,7 +96,9 @@ class Decisions:
     def verdicts(self) -> dict[Matter, str]:
         """The one verdict on each matter, or `CONFLICT`."""
         return {
-            matter: CONFLICT if rest and any(d.verdict != one.verdict for d in rest) else one.verdict
+            matter: CONFLICT
+            if rest and any(d.verdict != one.verdict for d in rest)
+            else one.verdict
             for matter, (one, *rest) in self.standing.items()
         }
 

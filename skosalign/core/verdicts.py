@@ -49,7 +49,9 @@ class Shadow:
             return pl.Series(dtype=pl.UInt32)
         near = table.with_row_index("at").filter(pl.col("left").str.contains_any(concepts))
         left, right = terms(near["left"]), terms(near["right"]).select("side", target="concept")
-        keys = pl.DataFrame(list(self._rules), {"concept": pl.String, "target": pl.String}, orient="row")
+        keys = pl.DataFrame(
+            list(self._rules), {"concept": pl.String, "target": pl.String}, orient="row"
+        )
         pairs = left.join(right, on="side").join(keys, on=["concept", "target"])
         needed = left.filter(~pl.col("negated"))
         alone = needed.filter(pl.col("concept").is_in(self._alone), pl.col("branch").is_unique())
@@ -129,7 +131,9 @@ def _marked(table: pl.DataFrame, verdicts: Mapping[Matter, str]) -> pl.DataFrame
     rules = {matter: verdict == ACCEPT for matter, verdict in verdicts.items() if matter.relation}
     marks = as_table(rules).with_columns(mark=pl.Series(list(rules.values()), dtype=pl.Boolean))
     marked = table.join(marks, on=IDENTITY, how="left", maintain_order="left")
-    return marked.with_columns(accepted=pl.coalesce("mark", "accepted").replace(False, None)).drop("mark")
+    return marked.with_columns(accepted=pl.coalesce("mark", "accepted").replace(False, None)).drop(
+        "mark"
+    )
 
 
 def as_table(rules: Iterable[Matter]) -> pl.DataFrame:

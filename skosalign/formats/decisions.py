@@ -63,7 +63,9 @@ def read(path: File) -> Decisions:
     if files.suffix(path) == ".xlsx":
         return from_table(table_in(path))
     table, torn = split(files.read_bytes(path), str(path))
-    cut = Notice.of("Decisions that were cut off while being written, skipped", [str(path)] * bool(torn))
+    cut = Notice.of(
+        "Decisions that were cut off while being written, skipped", [str(path)] * bool(torn)
+    )
     return replace(from_table(table), notices=cut)
 
 
@@ -83,7 +85,7 @@ def split(content: bytes, name: str) -> tuple[Table, bytes]:
         return table_in(name), b""
     table = tables.read(text, name)
     if last.count(found[1].encode()) < len(table.header) - 1:
-        return table, last.strip()
+        return table, last if last.strip() else b""
     return tables.read(files.decode(content, name) + "\n", name), b""
 
 
@@ -134,7 +136,12 @@ def checked(matter: Matter, verdict: str) -> Matter:
     """The matter in its one form, if the verdict can be given on it."""
     if verdict not in d.VERDICTS:
         raise SkosalignError(f'the verdict "{excerpt(verdict)}" is none of {", ".join(d.VERDICTS)}')
-    left, relation, right, record = _side(matter.left), plain(matter.relation), _side(matter.right), matter.record
+    left, relation, right, record = (
+        _side(matter.left),
+        plain(matter.relation),
+        _side(matter.right),
+        matter.record,
+    )
     shapes = {
         "rule": left and relation and right and not record,
         "concept": left and " " not in left and not (relation or right or record),
@@ -143,7 +150,10 @@ def checked(matter: Matter, verdict: str) -> Matter:
     about = _ABOUT.get(verdict) or next((name for name in shapes if shapes[name]), "rule")
     if not shapes[about]:
         raise SkosalignError(f'the verdict "{verdict}" needs {_NAMES[about]}')
-    if about == "rule" and not Rule(Expression.parse(left), relation, Expression.parse(right)).applicable:
+    if (
+        about == "rule"
+        and not Rule(Expression.parse(left), relation, Expression.parse(right)).applicable
+    ):
         raise SkosalignError("NOT needs another concept beside it, on the left")
     return Matter(left, "<" if relation in ("→", "->") else relation, right, plain(record))
 

@@ -67,9 +67,11 @@ class Journal:
         name, content = str(self.path), self._real.read_bytes()
         table, torn = decisions.split(content, name)
         if missing := [t for t in decisions.HEADER if t not in map(headers.key, table.header)]:
-            raise InputError(name, f"nothing can be added, as it lacks the columns {', '.join(missing)}")
+            raise InputError(
+                name, f"nothing can be added, as it lacks the columns {', '.join(missing)}"
+            )
         if not content.endswith((b"\n", b"\r")):
-            whole = content[: content.rindex(torn)] if torn else content
+            whole = content.removesuffix(torn)
             scrap = torn.decode(errors="ignore").replace(table.separator, " ").replace('"', "")
             self._replace([files.decode(whole, name), f"# cut off: {scrap}\n" if torn else "\n"])
         return table.header, table.separator
