@@ -1,45 +1,60 @@
 """The command `publish`."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, Unpack
+from typing import NamedTuple, TypeAlias, Unpack
 
-from skosalign.api import cutoffs
+from skosalign.api import cutoffs, publications
 from skosalign.api.alignments import AlignmentInput
 from skosalign.api.applying import current, records_for
-from skosalign.api.compiling import compile_rules
+from skosalign.api.credits import credited
 from skosalign.api.deciding import read_decided
+from skosalign.api.publications import Express, Publication
 from skosalign.api.reading import VocabularyInput, read_vocabularies
 from skosalign.api.records import RecordOptions, RecordsInput, listed
 from skosalign.core.alignment import Alignment
-from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.curve import Aim
 from skosalign.core.problems import SkosalignError, check_choice
-from skosalign.core.program import Program
-from skosalign.core.records import Records
-from skosalign.core.text import namespace
-from skosalign.formats import edoal_writer, files, rdf, sparql, tables
+from skosalign.formats import (
+    construct,
+    edoal_writer,
+    files,
+    jskos_mappings,
+    minting,
+    rdf,
+    skos_mappings,
+    sssom_writer,
+    tables,
+)
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
-from skosalign.publishing import selection
+from skosalign.publishing import expressing
 
-_QUERY_SUFFIXES = (".rq", ".sparql")
-
-
-@dataclass(frozen=True)
-class Publication:
-    """What was published. `left_out` rules were good enough, but the format cannot express them."""
-
-    alignment: Alignment
-    cutoff: Cutoff
-    left_out: int = 0
-    files: tuple[Path, ...] = ()
+Texts: TypeAlias = Mapping[Path, Iterable[str]]
+_QUERIES = (".rq", ".sparql")
 
 
-#: Makes the publication, and the text of each of its files, given the name of the first.
-Publisher: TypeAlias = Callable[
-    [Alignment, Aim, Records | None, Path], tuple[Publication, dict[File, Iterable[str]]]
-]
+class Format(NamedTuple):
+    """`express` fits plain rules to the format, which `joins` them by AND and OR, or cannot."""
+
+    suffixes: tuple[str, ...]
+    write: Callable[[Alignment, Path], Texts]
+    express: Express
+    joins: bool = False
+
+
+#: Where no format is named, the first one with the output's ending is taken.
+FORMATS = {
+    "edoal": Format(edoal_writer.SUFFIXES, edoal_writer.files, expressing.whole, joins=True),
+    "level0": Format(edoal_writer.SUFFIXES, edoal_writer.level0_files, expressing.level0),
+    "jskos": Format(jskos_mappings.SUFFIXES, jskos_mappings.files, expressing.jskos),
+    "skos": Format(tuple(rdf.SYNTAXES), skos_mappings.files, expressing.skos),
+    "sssom": Format(sssom_writer.SUFFIXES, sssom_writer.files, expressing.sssom),
+    "construct": Format(_QUERIES, construct.files, expressing.construct, joins=True),
+}
+#: The one format that keeps the firing of a working alignment.
+SPARQL = "sparql"
 
 
 def publish(
@@ -54,32 +69,48 @@ def publish(
     source: "VocabularyInput | None" = None,
     target: "VocabularyInput | None" = None,
     decisions: File | None = None,
+    accepted_only: bool = False,
+    title: str = "",
+    creator: str = "",
+    licence: str = "",
+    base_iri: minting.BaseIri = None,
+    without_iri: str | None = None,
     **options: Unpack[RecordOptions],
 ) -> Publication:
-    """Write the rules for other people's tools.
+    """Write the rules for other people's tools, in the format that is named or that the name tells.
 
-    "edoal" (the default) and "level0" hold the rules that are reliable alone. "sparql" (the
-    default for a name that ends in .rq) keeps the vote: it writes a query, and beside it the
-    rules as triples to load. `property` is the one by which those tools' records have subjects.
+    All formats hold the rules that are reliable alone, except "sparql", which keeps the vote: it
+    writes a query, and beside it the rules as triples to load. `property` is the one by which
+    those tools' records have subjects. Concepts known only by a label need a `base_iri`, unless
+    `without_iri` is "omit" or "keep".
     """
     aim = Aim(min_precision, best_f1, cutoff)
-    ending = "" if output is None else files.suffix(output)
-    format = format or ("sparql" if ending in _QUERY_SUFFIXES else "edoal")
-    check_choice("format", format, FORMATS)
-    fitting = _QUERY_SUFFIXES if format == "sparql" else edoal_writer.SUFFIXES
-    if ending in {*tables.SUFFIXES, *rdf.SYNTAXES, *_QUERY_SUFFIXES} - {".txt", *fitting}:
-        raise SkosalignError(
-            f"{output}: that ending misleads; give {format} the ending {fitting[0]}"
-        )
+    format = format_for(output, format)
+    check_choice("--without-iri", without_iri or "keep", ("omit", "keep"))
     inputs = [alignment, source, target, decisions, *([] if records is None else listed(records))]
     files.check_outputs([output], inputs)
 
     source, target = read_vocabularies(source, target)
     working = current(read_decided(alignment, decisions), source, target)
+    working = credited(working, title, creator, licence)
+    if accepted_only:
+        working, aim, records = publications.accepted(working), Aim(), None
     evidence = None if records is None else records_for(working, records, source, target, options)
     working = replace(working, property=property_iri(options.get("property") or working.property))
     cutoffs.note_if_published(working, aim)
-    publication, texts = FORMATS[format](working, aim, evidence, Path(output or "unwritten"))
+    bases = minting.bases_for(minting.lists_of(working), base_iri)
+    path = Path(output or "unwritten")
+    if format == SPARQL:
+        publication, texts = publications.as_query(minting.rebased(working, bases), aim, path)
+    else:
+        _, write, express, joins = FORMATS[format]
+        omitted = set(minting.lists_of(working)) - set(bases) if without_iri == "omit" else set()
+        publication = publications.plain(working, aim, evidence, express, joins, omitted)
+        rules = minting.rebased(publication.alignment, bases)
+        # A query runs on one's own records, which have the private IRIs too.
+        if output is not None and without_iri != "keep" and format != "construct":
+            publications.check_public(rules)
+        publication = replace(publication, alignment=rules)
     if not len(publication.alignment):
         reason = f"none has a confidence of {publication.cutoff.confidence:.2f}"
         if publication.left_out:
@@ -87,50 +118,30 @@ def publish(
                 f"{format} can express none of the {publication.left_out:,} that are sure enough"
             )
         raise SkosalignError(f"no rule is left to publish: {reason}")
+    publication = replace(publication, format=format)
     if output is None:
         return publication
+    if format != SPARQL:
+        texts = write(publication.alignment, path)
     files.check_outputs(texts, inputs)
-    files.write(texts)
-    return replace(publication, files=tuple(map(Path, texts)))
+    files.write(dict(texts.items()))
+    return replace(publication, files=tuple(texts))
 
 
-def _edoal(
-    working: Alignment, aim: Aim, records: Records | None, path: Path
-) -> tuple[Publication, dict[File, Iterable[str]]]:
-    compiled = compile_rules(working, aim, records)
-    rules, cutoff = compiled.joined, compiled.cutoff
-    return Publication(rules, cutoff), {path: edoal_writer.write(rules)}
-
-
-def _level0(
-    working: Alignment, aim: Aim, records: Records | None, path: Path
-) -> tuple[Publication, dict[File, Iterable[str]]]:
-    whole, _ = _edoal(working, aim, records, path)
-    rules = selection.one_to_one(whole.alignment)
-    left_out = len(whole.alignment) - len(rules)
-    # The quality was measured with the rules that are now left out.
-    cutoff = Cutoff(whole.cutoff.confidence) if left_out else whole.cutoff
-    return Publication(rules, cutoff, left_out), {path: edoal_writer.write(rules, level0=True)}
-
-
-def _sparql(
-    working: Alignment, aim: Aim, records: Records | None, path: Path
-) -> tuple[Publication, dict[File, Iterable[str]]]:
-    cutoff = cutoffs.reachable(working.cutoff(aim), aim)
-    if working.firing not in ("vote", "cascade"):  # where rules under the cut-off count too
-        working = working.with_table(working.table.filter(selection.reaches(cutoff)))
-    program, base = Program.of(working), sparql.namespace(working.digest())
-    packed = ".gz" * (path.suffix.lower() == ".gz")
-    beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)
-    sources = set(working.source_concepts)
-    namespaces = sorted(set(map(namespace, sources)))
-    targets = [
-        c for c in working.target_concepts if namespace(c) in namespaces and c not in sources
-    ]
-    query = sparql.query(program.firing, base, working.property, cutoff.confidence, namespaces)
-    rules = working.with_table(working.table[program.assigning["rule"].unique().sort()])
-    publication = Publication(rules, cutoff, len(working) - len(rules))
-    return publication, {path: [query], beside: sparql.triples(program, base, targets)}
-
-
-FORMATS: dict[str, Publisher] = {"edoal": _edoal, "level0": _level0, "sparql": _sparql}
+def format_for(output: File | None, format: str | None) -> str:
+    """The format that is named, or else the one that the name of the output tells."""
+    ending = "" if output is None else files.suffix(output)
+    suffixes = {SPARQL: _QUERIES} | {name: entry.suffixes for name, entry in FORMATS.items()}
+    if not format:
+        fitting = [name for name in suffixes if ending in suffixes[name]]
+        # A plain .tsv is more likely meant for a table of rules.
+        told = fitting and (fitting != ["sssom"] or sssom_writer.is_named(output or ""))
+        format = fitting[0] if told else "edoal"
+    check_choice("format", format, [*FORMATS, SPARQL])
+    known = {*tables.SUFFIXES, *(suffix for some in suffixes.values() for suffix in some)}
+    if ending in known - {".txt", *suffixes[format]}:
+        raise SkosalignError(
+            f"{output}: that ending misleads; give {format} the ending {suffixes[format][0]}, "
+            "or choose another --format"
+        )
+    return format

@@ -15,14 +15,51 @@ from skosalign.core.text import counted
 app = Typer()
 
 
+def credit_options(
+    title: Annotated[str, Option(metavar="TEXT", help="The title.", show_default=False)] = "",
+    creator: Annotated[
+        str, Option(metavar="TEXT", help="A name or an IRI.", show_default=False)
+    ] = "",
+    licence: Annotated[
+        str,
+        Option(
+            "--licence",
+            "--license",
+            metavar="IRI",
+            help="An address, or a name such as CC0 or CC-BY-4.0.",
+            show_default=False,
+        ),
+    ] = "",
+    base_iri: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[NAME=]IRI",
+            help="How the IRIs of terms that have none begin. Repeat it, with names, for two lists.",
+        ),
+    ] = None,
+    without_iri: Annotated[
+        str | None,
+        Option(metavar="NAME", help="omit or keep the rules whose terms are left without an IRI."),
+    ] = None,
+) -> None:
+    """The options of all that is written for other people."""
+
+
 @app.command()
 @with_endpoints
-@o.with_options(record_options)
+@o.with_options(credit_options, record_options)
 def publish(
     alignment: o.AlignmentFile,
-    output: Annotated[Path, Option("--output", "-o", help="The file: .rdf, or .rq for a query.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="The file: .rdf, .ttl, .sssom.tsv, .json or .rq.")
+    ],
     format: Annotated[
-        str | None, Option(metavar="NAME", help="edoal (the default), level0 or sparql.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="edoal, level0, skos, sssom, jskos, sparql or construct. "
+            "By default what the name tells, or else edoal.",
+        ),
     ] = None,
     records: Annotated[
         list[Path] | None,
@@ -34,6 +71,9 @@ def publish(
     best_f1: o.BestF1 = False,
     cutoff: o.Cutoff = None,
     decisions: o.Decisions = None,
+    accepted_only: Annotated[
+        bool, Option("--accepted-only", help="Only the rules that a reviewer accepted.")
+    ] = False,
     quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
@@ -50,6 +90,7 @@ def publish(
         source=source,
         target=target,
         decisions=decisions,
+        accepted_only=accepted_only,
         **options,
     )
     _print(result)
@@ -58,9 +99,25 @@ def publish(
 def _print(result: "skosalign.Publication") -> None:
     first, *others = result.files
     names = " and ".join(map(str, result.files))
+    if len(others) > 1:
+        names = f"{len(result.files)} files, {first} to {others[-1]}"
     print(f"Published {counted(len(result.alignment), 'rule')} in {names}.")
+    if result.format != "sparql" and any(result.shapes.values()):
+        shapes = result.shapes
+        print(
+            f"With AND: {shapes['AND']:,}. With OR: {shapes['OR']:,}. "
+            f"With an exception: {shapes['NOT']:,}. Both ways (=): {shapes['=']:,}."
+        )
+    for heading, notices in (
+        (f"Left out, as {result.format} cannot express them:", result.omissions),
+        ("Weakened:", result.weakened),
+    ):
+        if notices:
+            print(heading, *(f"  {notice}" for notice in notices), sep="\n")
+    if result.format == "skos" and result.cutoff.quality:
+        print("The following holds for a tool that applies every link, relatedMatch too.")
     printing.cutoff(result.cutoff)
-    if result.left_out:
-        print(f"Left out, as the format cannot express them: {counted(result.left_out, 'rule')}.")
-    for triples in others:
-        print(f"Load {triples} into the store that holds the records, and run {first} there.")
+    if result.format == "sparql":
+        print(f"Load {others[0]} into the store that holds the records, and run {first} there.")
+    elif others:
+        print("Run each of the queries, and put the results together.")

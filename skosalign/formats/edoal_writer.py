@@ -7,8 +7,9 @@ unescaped. So each of ours has its own name, and `&`, `<` and `>` in it are perc
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from pathlib import Path
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
@@ -26,6 +27,14 @@ EXTENSION = "http://exmo.inrialpes.fr/align/ext/1.0/#"
 SUFFIXES = (".rdf", ".edoal", ".xml")
 #: Rules or labels in one literal. It keeps well below libxml2's limit of 10 MB on a text.
 _CHUNK = 2_000
+
+
+def files(rules: Alignment, path: Path) -> dict[Path, Iterable[str]]:
+    return {path: write(rules)}
+
+
+def level0_files(rules: Alignment, path: Path) -> dict[Path, Iterable[str]]:
+    return {path: write(rules, level0=True)}
 
 
 def write(

@@ -17,6 +17,8 @@ _SINGLE_QUOTED = re.compile(r"""(<!ENTITY\s+\S+\s+)'([^'"]*)'""")
 _DEFAULT_NAMESPACE = re.compile(r"xmlns\s*=")
 #: Some matchers leave the elements of the Alignment format in no namespace.
 _BARE_ALIGNMENT = re.compile(r"<Alignment(?=[\s>])")
+_ROOT = re.compile(r"<rdf:RDF\s[^>]*+>")
+_BARE_ATTRIBUTE = re.compile(r"""(?<=\s)(?!xmlns)\w++\s*=\s*("[^"]*"|'[^']*')""")
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
@@ -58,6 +60,8 @@ def checked_xml(text: str, name: str) -> str:
         raise InputError(name, f"this is not well-formed XML: {problem}", error.lineno) from error
     if not _DEFAULT_NAMESPACE.search(text):
         text = _BARE_ALIGNMENT.sub(f'<Alignment xmlns="{ALIGN}"', text, count=1)
+    if root := _ROOT.search(text):  # AML puts an attribute there that RDF/XML does not allow
+        text = text.replace(root[0], _BARE_ATTRIBUTE.sub("", root[0]), 1)
     # The RDF parser also stumbles over comments, CDATA and single quotes, which are sound XML.
     text = _COMMENT_OR_CDATA.sub(_plain_text, text)
     return _SINGLE_QUOTED.sub(r'\1"\2"', text) if sizes else text

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from skosalign.core.alignment import Alignment
@@ -11,6 +12,7 @@ from skosalign.core.problems import InputError
 from skosalign.core.text import plain
 from skosalign.core.vocabulary import Text, preferred
 from skosalign.formats import claims, guards
+from skosalign.formats.files import suffix
 from skosalign.formats.iris import SKOS, is_iri, mended
 from skosalign.formats.links import Links, main_namespace
 
@@ -23,7 +25,7 @@ _SPACE = re.compile(r"\s*")
 _BUNDLES = {"memberSet": " AND ", "memberList": " AND ", "memberChoice": " OR "}
 
 
-def write(rules: Alignment, *, lines: bool) -> Iterator[str]:
+def files(rules: Alignment, path: Path) -> dict[Path, Iterable[str]]:
     """Each side must be all AND or all OR. Every mapping has a line of its own."""
 
     def item(iri: str, label: str = "") -> dict[str, Any]:
@@ -60,7 +62,9 @@ def write(rules: Alignment, *, lines: bool) -> Iterator[str]:
         for rule in sorted(rules, key=lambda rule: (str(rule.left), str(rule.right)))
     )
     texts = (json.dumps(mapping, ensure_ascii=False) for mapping in mappings)
-    yield "\n".join(texts) + "\n" if lines else "[\n" + ",\n".join(texts) + "\n]\n"
+    if suffix(path) in SUFFIXES[1:]:
+        return {path: (text + "\n" for text in texts)}
+    return {path: ["[\n", ",\n".join(texts), "\n]\n"]}
 
 
 def _filled(**fields: Any) -> dict[str, Any]:

@@ -149,7 +149,10 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
 
 def _explain(error: SyntaxError, syntax: ox.RdfFormat) -> str:
     if "remote context" in error.msg:
-        return "its @context is remote, and is never fetched; paste the context into the file"
+        return (
+            "its @context is remote, and is never fetched. Save a copy, and name it with "
+            "--context FILE (for records and inspect) or paste it into the file"
+        )
     reason = re.sub(r"^Parser error [^:]*: ", "", error.msg)
     syntax_name = "Turtle, TriG or N-Triples" if syntax == ox.RdfFormat.TRIG else syntax.name
     return f"this is not valid {syntax_name}: {excerpt(reason)}"
@@ -175,7 +178,7 @@ def serialize(
     statements: Iterable[Statement], prefixes: Mapping[str, str], path: files.File
 ) -> Iterator[str]:
     """The statements in the syntax that the name of the file asks for."""
-    syntax = SYNTAXES[files.suffix(path)]
+    syntax = SYNTAXES.get(files.suffix(path), ox.RdfFormat.TURTLE)
 
     def node(text: str) -> ox.NamedNode | ox.BlankNode:
         return ox.BlankNode(text[2:]) if text.startswith("_:") else ox.NamedNode(text)

@@ -1,13 +1,14 @@
 """Reads and writes SKOS mapping triples."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
+from pathlib import Path
 
 from skosalign.core.alignment import DCT_SUBJECT, Alignment
 from skosalign.core.problems import Notice
 from skosalign.core.text import namespace
-from skosalign.formats import claims, files, owl, rdf, skos
-from skosalign.formats.iris import DCT, SKOS, XSD, choose_prefixes, is_iri
+from skosalign.formats import claims, owl, rdf, skos, skos_writer
+from skosalign.formats.iris import DCT, SKOS, choose_prefixes, is_iri
 from skosalign.formats.links import Links
 from skosalign.formats.rdf import TYPE, Literal, Rdf, Statement, Term
 
@@ -21,27 +22,25 @@ def triples(rules: Alignment) -> list[Statement]:
     return sorted((str(r.left), SKOS + claims.predicate(r), str(r.right), "") for r in rules)
 
 
-def write(rules: Alignment, path: files.File) -> Iterator[str]:
+def files(rules: Alignment, path: Path) -> dict[Path, Iterable[str]]:
     """The links, after a description of them as a VoID linkset."""
-
-    def credit(text: str) -> Term:
-        return text if is_iri(text) else Literal(text)
-
+    iri = claims.identifier(rules)
     facts: dict[str, Term] = {
         TYPE: VOID + "Linkset",
-        DCT + "title": Literal(rules.title),
-        DCT + "creator": credit(rules.creator),
-        DCT + "license": credit(rules.licence),
-        _METHOD: Literal(claims.tool(rules)),
         VOID + "subjectsTarget": rules.source.iri,
         VOID + "objectsTarget": rules.target.iri,
+        _METHOD: claims.tool(rules) and Literal(claims.tool(rules)),
     }
-    iri = claims.identifier(rules)
-    head = [(iri, key, value, "") for key, value in facts.items() if value not in ("", Literal(""))]
+    statements = [
+        *((iri, property, value, "") for property, value in facts.items() if value),
+        *skos_writer.credits(iri, rules.title, rules.creator, rules.licence),
+        *triples(rules),
+    ]
     prefixes = choose_prefixes([*rules.source_concepts, *rules.target_concepts])
     prefixes = {name: base for name, base in prefixes.items() if is_iri(base) and name[:3] != "xml"}
-    prefixes |= {"skos": SKOS, "dct": DCT, "void": VOID, "xsd": XSD}
-    return rdf.serialize([*head, *triples(rules)], prefixes, path)
+    return {
+        path: rdf.serialize(statements, prefixes | {"skos": SKOS, "dct": DCT, "void": VOID}, path)
+    }
 
 
 def links(document: Rdf) -> list[tuple[str, str, Term]]:

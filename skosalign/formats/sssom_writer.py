@@ -6,11 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from os.path import commonprefix
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from skosalign.core.alignment import Alignment
 from skosalign.core.text import namespace
 from skosalign.formats import claims
+from skosalign.formats.files import File
 from skosalign.formats.iris import RDF, SKOS, XSD, is_iri
 
 SUFFIXES = (".tsv",)
@@ -39,8 +41,17 @@ _COLUMNS = (
 _NAMESPACES = 10
 
 
-def write(rules: Alignment) -> Iterator[str]:
+def is_named(path: File) -> bool:
+    """Whether the name is that of an SSSOM file."""
+    return bool(re.search(r"(^|[._-])sssom\.tsv(\.gz)?$", Path(path).name.lower()))
+
+
+def files(rules: Alignment, path: Path) -> dict[Path, Iterable[str]]:
     """The rules must have one concept on each side."""
+    return {path: _lines(rules)}
+
+
+def _lines(rules: Alignment) -> Iterator[str]:
     import yaml
 
     prefixes, curies = _curies([*rules.source_concepts, *rules.target_concepts])

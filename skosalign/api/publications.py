@@ -1,0 +1,132 @@
+"""Makes a publication: the rules that are written, and an account of those that are not."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import polars as pl
+
+from skosalign.api import cutoffs
+from skosalign.api.compiling import compile_rules
+from skosalign.core.alignment import ACCEPTED, Alignment
+from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.problems import Notice, SkosalignError
+from skosalign.core.program import Program
+from skosalign.core.records import Records
+from skosalign.core.rule import SUGGESTING, TRANSLATING
+from skosalign.core.text import namespace
+from skosalign.formats import minting, sparql
+from skosalign.publishing import selection
+from skosalign.publishing.expressing import Losses
+
+Express: TypeAlias = Callable[[Alignment, Losses], Alignment]
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What was published. `left_out` rules were good enough, but the format cannot express them.
+
+    `omissions` gives the reasons, and `weakened` says which rules claim less than they did.
+    """
+
+    alignment: Alignment
+    cutoff: Cutoff
+    left_out: int = 0
+    files: tuple[Path, ...] = ()
+    format: str = "edoal"
+    omissions: tuple[Notice, ...] = ()
+    weakened: tuple[Notice, ...] = ()
+
+    @property
+    def shapes(self) -> dict[str, int]:
+        """How many rules have "AND", "OR", "NOT" and "="."""
+        table = self.alignment.table
+        sides = table["left"] + " " + table["right"]
+        marks = {
+            "AND": sides.str.replace_all(" AND NOT ", " ").str.contains(" AND "),
+            "OR": sides.str.contains(" OR "),
+            "NOT": sides.str.contains(" NOT "),
+            "=": table["relation"] == "=",
+        }
+        return {shape: int(found.sum()) for shape, found in marks.items()}
+
+
+def accepted(working: Alignment) -> Alignment:
+    """The rules that a reviewer accepted, to be applied by plain logic."""
+    rules = selection.published(working.with_table(working.table.filter(ACCEPTED)), Cutoff(0))
+    if not len(rules):
+        raise SkosalignError(
+            "no rule has been accepted; accept some with `skosalign review`, name the file of "
+            "decisions with --decisions, or leave out --accepted-only"
+        )
+    return rules
+
+
+def plain(
+    working: Alignment,
+    aim: Aim,
+    records: Records | None,
+    express: Express,
+    joins: bool,
+    omitted: Collection[str],
+) -> Publication:
+    """The plain rules that a format can express, without those on the `omitted` lists of labels."""
+    compiled, losses = compile_rules(working, aim, records), Losses()
+    private = minting.names_any(omitted)
+    if unnamed := list(Alignment(compiled.parts.table.filter(private))):
+        losses.left_out["Rules with a concept that is known only by its label"] = unnamed
+    joined = joins and not unnamed
+    parts = compiled.parts.with_table(compiled.parts.table.filter(~private))
+    rules = express(compiled.joined if joined else parts, losses)
+
+    cutoff = compiled.cutoff
+    if (lost := {rule for some in losses.left_out.values() for rule in some}) and not joined:
+        kept = compiled.parts.table.filter(pl.Series([r not in lost for r in compiled.parts]))
+        # Of a rule that is written in part, the quality is not known.
+        known = len(kept) + len(lost) == len(compiled.parts)
+        cutoff = compiled.expect(parts.with_table(kept)) if known else Cutoff(cutoff.confidence)
+    idle = working.table.filter(~pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))
+    if len(idle):
+        losses.left_out["Rules with a relation that never fires"] = list(Alignment(idle))
+    omissions, weakened = losses.notices({**working.labels, **compiled.parts.labels})
+    left_out = sum(notice.count for notice in omissions)
+    return Publication(rules, cutoff, left_out, omissions=omissions, weakened=weakened)
+
+
+def check_public(rules: Alignment) -> None:
+    """Refuse IRIs that mean nothing outside skosalign."""
+    if not (lists := minting.lists_of(rules)):
+        return
+    count = len(rules.table.filter(minting.names_any(lists)))
+    some = count < len(rules)
+    raise SkosalignError(
+        f"{f'{count:,} of the {len(rules):,}' if some else 'all'} rules have concepts that are known "
+        f"only by a label (from {', '.join(lists)}). Say how their IRIs should begin: "
+        f"{minting.advice(lists)}. Or "
+        + "leave those rules out with --without-iri omit, or " * some
+        + "keep IRIs that only skosalign knows with --without-iri keep"
+    )
+
+
+def as_query(
+    working: Alignment, aim: Aim, path: Path
+) -> tuple[Publication, Mapping[Path, Iterable[str]]]:
+    """A query that keeps the firing, and beside it the rules as triples."""
+    cutoff = cutoffs.reachable(working.cutoff(aim), aim)
+    if working.firing not in ("vote", "cascade"):  # where rules under the cut-off count too
+        working = working.with_table(working.table.filter(selection.reaches(cutoff)))
+    program, base = Program.of(working), sparql.namespace(working.digest())
+    packed = ".gz" * (path.suffix.lower() == ".gz")
+    beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)
+    sources = set(working.source_concepts)
+    namespaces = sorted(set(map(namespace, sources)))
+    targets = [
+        c for c in working.target_concepts if namespace(c) in namespaces and c not in sources
+    ]
+    query = sparql.query(program.firing, base, working.property, cutoff.confidence, namespaces)
+    rules = working.with_table(working.table[program.assigning["rule"].unique().sort()])
+    left_out = len(working) - len(rules)
+    omissions = (Notice("Rules that only suggest", left_out),) if left_out else ()
+    publication = Publication(rules, cutoff, left_out, omissions=omissions)
+    return publication, {path: [query], beside: sparql.triples(program, base, targets)}

@@ -1,0 +1,131 @@
+"""Writes a vocabulary as RDF: all of its triples, or a term list as SKOS."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from skosalign.api.alignments import AlignmentInput
+from skosalign.api.credits import licence_iri
+from skosalign.api.publications import check_public
+from skosalign.api.publishing import publish
+from skosalign.api.reading import report
+from skosalign.core.alignment import Alignment
+from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.text import plain
+from skosalign.core.vocabulary import Vocabulary
+from skosalign.formats import files, glossary, minting, rdf, skos, skos_mappings, skos_writer
+from skosalign.formats.documents import Input, load
+from skosalign.formats.files import File
+from skosalign.formats.iris import DCT, SKOS
+from skosalign.formats.links import main_namespace
+from skosalign.formats.rdf import Rdf, Statement
+from skosalign.formats.tables import Table
+
+
+class Options(NamedTuple):
+    title: str
+    creator: str
+    licence: str
+    base_iri: minting.BaseIri
+    without_iri: str | None
+    language: str
+    merge_graphs: bool
+
+
+def convert_vocabulary(
+    vocabulary: Input,
+    output: File,
+    *,
+    alignment: "AlignmentInput | None" = None,
+    decisions: File | None = None,
+    title: str = "",
+    creator: str = "",
+    licence: str = "",
+    base_iri: minting.BaseIri = None,
+    without_iri: str | None = None,
+    language: str = "",
+    merge_graphs: bool = False,
+) -> Vocabulary:
+    """Write a thesaurus in another RDF syntax without loss, or a term list as SKOS.
+
+    With an `alignment`, its concepts get the links that `publish` would write as SKOS. A term list
+    without IRIs needs a `base_iri`; `language` is that of its columns that name none.
+    """
+    files.check_outputs([output], [vocabulary, alignment, decisions])
+    if isinstance(document := load(vocabulary), Alignment):
+        raise InputError(str(vocabulary), "this is an alignment, not a vocabulary")
+    links = None
+    if alignment is not None:
+        publication = publish(alignment, format="skos", decisions=decisions)
+        report(publication.omissions + publication.weakened)
+        links = publication.alignment
+    options = Options(title, creator, licence, base_iri, without_iri, language, merge_graphs)
+    return write(document, output, links, options)
+
+
+def write(
+    document: Table | Rdf, output: File, links: Alignment | None, options: Options
+) -> Vocabulary:
+    """Write the document, with the links that begin at its concepts."""
+    if files.suffix(output) not in rdf.SYNTAXES:
+        raise SkosalignError(
+            f"{output}: give a vocabulary one of the endings {', '.join(rdf.SYNTAXES)}"
+        )
+    vocabulary = glossary.read(document) if isinstance(document, Table) else skos.read(document)
+    report(vocabulary.notices)
+    own = minting.lists_in(vocabulary.concepts) if isinstance(document, Table) else []
+    lists = sorted({*own, *([] if links is None else minting.lists_of(links))})
+    bases = minting.bases_for(lists, options.base_iri)
+    if set(own) - set(bases):
+        raise SkosalignError(
+            f"{document.name} has terms without an IRI. Say how their IRIs should begin: "
+            f"{minting.advice(lists)}"
+        )
+    if isinstance(document, Table):
+        scheme = bases[own[0]] if own else main_namespace(vocabulary.concepts)
+        statements = skos_writer.statements(vocabulary, scheme, bases, options.language)
+        document = Rdf(document.name, statements, {"skos": SKOS, "dct": DCT}, ())
+        vocabulary = replace(skos.read(document), notices=vocabulary.notices)
+    statements = [*_credits(document, vocabulary, options), *document.statements]
+    if links is not None:
+        statements += _new_links(document, vocabulary, minting.rebased(links, bases), options)
+    if options.merge_graphs:
+        statements = list(dict.fromkeys((s, p, o, "") for s, p, o, _ in statements))
+    prefixes = {"skos": SKOS, **document.prefixes}
+    files.write({output: rdf.serialize(statements, prefixes, output)})
+    return vocabulary
+
+
+def _credits(document: Rdf, vocabulary: Vocabulary, options: Options) -> list[Statement]:
+    given = plain(options.title), plain(options.creator), licence_iri(options.licence)
+    if any(given) and not vocabulary.scheme.iri:
+        raise InputError(document.name, "a title, creator or licence needs one concept scheme")
+    return skos_writer.credits(vocabulary.scheme.iri, *given)
+
+
+def _new_links(
+    document: Rdf, vocabulary: Vocabulary, links: Alignment, options: Options
+) -> list[Statement]:
+    """Where the thesaurus links two concepts already, its own link stands."""
+    foreign = [iri for iri in links.source_concepts if iri not in vocabulary.concepts]
+    if len(foreign) == len(links.source_concepts):
+        check_public(links)
+        raise SkosalignError(
+            f"no link begins at a concept of {document.name}; if that is the target vocabulary, "
+            "turn the alignment round with `skosalign reverse`"
+        )
+    report(Notice.of("Concepts that are not in the vocabulary, whose links are skipped", foreign))
+    links = links.with_table(links.table.filter(~pl.col("left").is_in(foreign)))
+    if options.without_iri == "omit":
+        private = minting.names_any(minting.lists_of(links))
+        omitted = links.table.filter(private)["left"].to_list()
+        report(Notice.of("Links to concepts known only by a label, skipped", omitted))
+        links = links.with_table(links.table.filter(~private))
+    elif options.without_iri != "keep":
+        check_public(links)
+    linked = {frozenset((left, right)) for left, _, right in skos_mappings.links(document)}
+    triples = skos_mappings.triples(links)
+    known = [triple for triple in triples if frozenset(triple[::2]) in linked]
+    report(Notice.of("Pairs that the vocabulary links already, left so", [t[0] for t in known]))
+    return [triple for triple in triples if frozenset(triple[::2]) not in linked]
