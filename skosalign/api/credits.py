@@ -31,5 +31,6 @@ def licence_iri(text: str) -> str:
     if found := re.fullmatch(r"cc-(by(?:-nc)?(?:-sa|-nd)?)-([1-4]\.0)", name):
         return f"{_CC}licenses/{found[1]}/{found[2]}/"
     raise SkosalignError(
-        f'--licence needs an address, or a name such as CC0 or CC-BY-4.0; "{excerpt(text)}" is neither'
+        "--licence needs an address, or a name such as CC0 or CC-BY-4.0; "
+        f'"{excerpt(text)}" is neither'
     )

@@ -100,8 +100,9 @@ def check_public(rules: Alignment) -> None:
         return
     count = len(rules.table.filter(minting.names_any(lists)))
     some = count < len(rules)
+    which = f"{count:,} of the {len(rules):,}" if some else "all"
     raise SkosalignError(
-        f"{f'{count:,} of the {len(rules):,}' if some else 'all'} rules have concepts that are known "
+        f"{which} rules have concepts that are known "
         f"only by a label (from {', '.join(lists)}). Say how their IRIs should begin: "
         f"{minting.advice(lists)}. Or "
         + "leave those rules out with --without-iri omit, or " * some

@@ -10,7 +10,8 @@ from skosalign.api.alignments import AlignmentInput
 from skosalign.api.applying import current, records_for
 from skosalign.api.credits import credited
 from skosalign.api.deciding import read_decided
-from skosalign.api.publications import Express, Publication
+from skosalign.api.publications import Express
+from skosalign.api.publications import Publication as Publication
 from skosalign.api.reading import VocabularyInput, read_vocabularies
 from skosalign.api.records import RecordOptions, RecordsInput, listed
 from skosalign.core.alignment import Alignment

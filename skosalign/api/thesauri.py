@@ -87,7 +87,7 @@ def write(
         statements = skos_writer.statements(vocabulary, scheme, bases, options.language)
         document = Rdf(document.name, statements, {"skos": SKOS, "dct": DCT}, ())
         vocabulary = replace(skos.read(document), notices=vocabulary.notices)
-    statements = [*_credits(document, vocabulary, options), *document.statements]
+    statements = _credited(document, vocabulary, options)
     if links is not None:
         statements += _new_links(document, vocabulary, minting.rebased(links, bases), options)
     if options.merge_graphs:
@@ -97,11 +97,13 @@ def write(
     return vocabulary
 
 
-def _credits(document: Rdf, vocabulary: Vocabulary, options: Options) -> list[Statement]:
+def _credited(document: Rdf, vocabulary: Vocabulary, options: Options) -> list[Statement]:
     given = plain(options.title), plain(options.creator), licence_iri(options.licence)
     if any(given) and not vocabulary.scheme.iri:
         raise InputError(document.name, "a title, creator or licence needs one concept scheme")
-    return skos_writer.credits(vocabulary.scheme.iri, *given)
+    credits = skos_writer.credits(vocabulary.scheme.iri, *given)
+    replaced = {statement[:2] for statement in credits}
+    return [*credits, *(old for old in document.statements if old[:2] not in replaced)]
 
 
 def _new_links(

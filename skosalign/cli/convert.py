@@ -6,14 +6,15 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import skosalign
+from skosalign.cli import edit, printing
 from skosalign.cli import options as o
-from skosalign.cli import printing
 from skosalign.cli.endpoints import with_endpoints
 from skosalign.cli.publish import credit_options
 from skosalign.core.problems import SkosalignError
 from skosalign.core.text import counted
 
 app = Typer()
+app.add_typer(edit.app)
 
 
 @app.command()

@@ -34,7 +34,7 @@ def credit_options(
         list[str] | None,
         Option(
             metavar="[NAME=]IRI",
-            help="How the IRIs of terms that have none begin. Repeat it, with names, for two lists.",
+            help="How the IRIs of terms that have none begin. For two lists, name each.",
         ),
     ] = None,
     without_iri: Annotated[

@@ -8,6 +8,7 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Quality
 from skosalign.core.problems import SkosalignError
 from skosalign.core.rule import SUGGESTING, TRANSLATING, Rule
+from skosalign.formats.links import main_namespace
 
 ANY = "any"
 _RELATIONS = ("=", "<", ">", "~")
@@ -48,11 +49,11 @@ def score_links(found: Alignment, reference: Alignment) -> LinkScores:
     )
     if not theirs:
         raise SkosalignError("the reference has no link with the relation =, <, > or ~")
-    sources = set(found.source_concepts)
-    if len(sources & set(reference.target_concepts)) > 2 * len(
-        sources & set(reference.source_concepts)
-    ):
-        raise SkosalignError("the reference has source and target the other way round")
+    if swapped(found, reference):
+        raise SkosalignError(
+            "the reference has source and target the other way round; "
+            "turn it with `skosalign reverse`"
+        )
     scored = ours if any(r.compound for r in theirs) else [r for r in ours if not r.compound]
 
     def quality(relation: str) -> Quality:
@@ -75,6 +76,19 @@ def score_links(found: Alignment, reference: Alignment) -> LinkScores:
         len(ours) - len(scored),
         errors,
     )
+
+
+def swapped(one: Alignment, other: Alignment) -> bool:
+    """Whether the source of each seems to be the target of the other."""
+    sources, targets = set(one.source_concepts), set(one.target_concepts)
+    along = len(sources & {*other.source_concepts}) + len(targets & {*other.target_concepts})
+    across = len(sources & {*other.target_concepts}) + len(targets & {*other.source_concepts})
+    if along or across:
+        return across > 2 * along
+    ours, theirs = (
+        (main_namespace(a.source_concepts), main_namespace(a.target_concepts)) for a in (one, other)
+    )
+    return ours != theirs and ours == theirs[::-1]
 
 
 def _mistakes(

@@ -140,7 +140,9 @@ class _Graph:
         for key, properties in _CREDITS.items():
             texts = (self._text(head, property) for property in properties)
             found[key] = next((text for text in texts if text and not text.startswith("_:")), "")
-        return found | {"property": iri for iri, _ in self._restricted.most_common(1)}
+        if self._restricted:
+            found["property"] = self._restricted.most_common(1)[0][0]
+        return found
 
     def row(self, cell: str) -> list[str]:
         """The rule of the cell, as the texts of `COLUMNS`."""

@@ -76,7 +76,8 @@ def read(text: str, name: str) -> Alignment | None:
     if not (_JSON.match(text) and _SIDE.search(text, 0, _HEAD)):
         return None
     guards.check_json(text, name)
-    mappings, concordance = [], None
+    mappings: list[Any] = []
+    concordance = None
     for value in _values(text, name):
         if isinstance(inner := _at(value, "mappings"), list) and "from" not in value:
             if "fromScheme" not in value and "Linkset" not in str(value.get("type")):

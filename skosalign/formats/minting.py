@@ -49,7 +49,8 @@ def bases_for(lists: Sequence[str], given: BaseIri) -> dict[str, str]:
             name, base = "", text
         if not is_iri(base):
             raise SkosalignError(
-                f'--base-iri needs an IRI, such as https://example.org/terms/; "{excerpt(base)}" is none'
+                "--base-iri needs an IRI, such as https://example.org/terms/; "
+                f'"{excerpt(base)}" is none'
             )
         base += "" if base.endswith(tuple("/#:=_-")) else ":" if base.startswith("urn:") else "/"
         if name:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from skosalign.core.problems import SkosalignError
 from skosalign.core.text import excerpt
@@ -33,7 +33,7 @@ def statements(
     result += ((scheme, SKOS + "hasTopConcept", top, "") for top in narrower[""])
     for concept in vocabulary.concepts.values():
         labels = literals(concept.labels)
-        values = {
+        values: dict[str, Sequence[Term]] = {
             "prefLabel": labels,
             "altLabel": [text for text in literals(concept.synonyms) if text not in labels],
             "notation": [Literal(code) for code in concept.notations],

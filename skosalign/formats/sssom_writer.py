@@ -101,9 +101,8 @@ def _curies(iris: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
     taken = {"http", "https", "urn", *BUILT_IN}
     curies = {}
     for bases in hosts.values():
-        if len(set(bases.values())) > _NAMESPACES and (
-            shared := namespace(commonprefix(list(bases.values())))
-        ):
+        shared = namespace(commonprefix(list(bases.values())))  # noqa: RUF071 (no paths)
+        if shared and len(set(bases.values())) > _NAMESPACES:
             bases = dict.fromkeys(bases, shared)
         for iri, base in bases.items():
             if base not in names:

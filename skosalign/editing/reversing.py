@@ -1,0 +1,34 @@
+"""Turns an alignment round."""
+
+from dataclasses import replace
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.problems import Notice
+from skosalign.core.rule import Rule
+from skosalign.formats import claims
+
+
+def reverse(alignment: Alignment) -> Alignment:
+    """Each rule says what it said, from the other side. The rules must stand alone."""
+    turned, left_out = [], []
+    for rule in claims.with_origins(alignment):
+        # The counts were those of the other side.
+        mirror = Rule(
+            rule.right,
+            claims.inverse(rule.relation),
+            rule.left,
+            rule.confidence,
+            reason=rule.reason,
+            accepted=rule.accepted,
+        )
+        if mirror.applicable:
+            turned.append(mirror)
+        else:
+            left_out.append(rule.words(alignment.labels))
+    return replace(
+        alignment.with_rules(turned),
+        source=alignment.target,
+        target=alignment.source,
+        fields={},
+        notices=Notice.of("Rules with an exception, which cannot be turned round", left_out),
+    )
