@@ -12,7 +12,7 @@ from .api.learning import Learning as Learning
 from .api.learning import learn as learn
 from .api.matching import Matching as Matching
 from .api.matching import match as match
-from .api.publishing import Publication as Publication
+from .api.publications import Publication as Publication
 from .api.publishing import publish as publish
 from .api.reading import read_vocabulary as read_vocabulary
 from .api.records import read_records as read_records
