@@ -17,6 +17,7 @@ from .api.publishing import publish as publish
 from .api.reading import read_vocabulary as read_vocabulary
 from .api.records import read_records as read_records
 from .api.svm import Svm as Svm
+from .api.thesauri import convert_vocabulary as convert_vocabulary
 from .api.translating import annotations_graph as annotations_graph
 from .api.translating import translate as translate
 from .core.alignment import Alignment as Alignment
