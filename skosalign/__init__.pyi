@@ -4,6 +4,8 @@ from .api.comparing import compare_definitions as compare_definitions
 from .api.comparing import format_comparison as format_comparison
 from .api.converting import convert as convert
 from .api.converting import to_graph as to_graph
+from .api.editing import merge as merge
+from .api.editing import reverse as reverse
 from .api.evaluating import evaluate as evaluate
 from .api.evaluating import evaluate_links as evaluate_links
 from .api.inspecting import Inspection as Inspection
