@@ -1,4 +1,5 @@
 from .api.alignments import read_alignment as read_alignment
+from .api.carrying import carry as carry
 from .api.comparing import compare as compare
 from .api.comparing import compare_definitions as compare_definitions
 from .api.comparing import format_comparison as format_comparison
