@@ -35,6 +35,7 @@ from .core.records import Records as Records
 from .core.rule import Rule as Rule
 from .core.vocabulary import Concept as Concept
 from .core.vocabulary import Vocabulary as Vocabulary
+from .editing.carrying import Carrying as Carrying
 from .editing.merging import Merging as Merging
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.links import LinkScores as LinkScores
