@@ -1,0 +1,35 @@
+"""Hands the counting to a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+
+from skosalign.core.problems import SkosalignError
+from skosalign.learning.voting.counts import Mapper, Shard, Tally
+
+_TIMEOUT = 20
+
+
+def on_cluster(address: str) -> Mapper:
+    """Its workers need the same release of skosalign."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise SkosalignError("--cluster needs Dask: pip install '.[cluster]'") from error
+
+    def mapper(count: Callable[[Shard], Tally], shards: Iterable[Shard]) -> Iterator[Tally]:
+        try:
+            with Client(address, timeout=_TIMEOUT, set_as_default=False) as client:
+                client.wait_for_workers(1, _TIMEOUT)
+                running = deque()  # type: ignore[var-annotated]
+                for shard in shards:
+                    # Only a few shards are under way, so that no machine holds them all.
+                    if len(running) > 2 * sum(client.nthreads().values()):
+                        yield running.popleft().result()
+                    sent = client.scatter([shard], hash=False)[0]
+                    running.append(client.submit(count, sent, pure=False))
+                yield from (future.result() for future in running)
+        except (OSError, ValueError, ImportError, CancelledError, KilledWorker) as error:
+            raise SkosalignError(f"the Dask cluster at {address} failed: {error}") from error
+
+    return mapper

@@ -1,0 +1,139 @@
+"""The default learner: rules that vote."""
+
+import logging
+import os
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.arrays import Ints, as_matrix
+from skosalign.core.curve import Curve
+from skosalign.core.records import Records
+from skosalign.core.text import counted
+from skosalign.core.vocabulary import Vocabulary, shared_language
+from skosalign.core.vote import DOUBT, confidence_of
+from skosalign.learning.voting import rules
+from skosalign.learning.voting.candidates import Candidates
+from skosalign.learning.voting.compounds import spelled_out
+from skosalign.learning.voting.counts import Mapper, count_pairs, count_singles
+from skosalign.learning.voting.hints import Hints, Texts
+from skosalign.learning.voting.model import Model
+from skosalign.learning.voting.trials import Trial, trial
+
+log = logging.getLogger(__name__)
+
+#: With fewer records than this, the counts are taken as they are and all records measure them.
+MIN_RECORDS_TO_FIT = 200
+#: At most so many records, and firings, fit the model. As many others measure the result.
+SAMPLE_RECORDS = 12_000
+SAMPLE_FIRINGS = 800_000
+#: A rule earns its place with this much `Model.worth`.
+MIN_WORTH = 0.0005
+_FITTING_BATCH = 3_000
+_TRIAL_BATCH = 100_000
+_MAX_THREADS = 8
+
+
+def learn(
+    records: Records,
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    max_rules: int | None = None,
+    mapper: Mapper | None = None,
+) -> Alignment:
+    """Learn rules from records that all have concepts of both vocabularies.
+
+    The `mapper` counts the pairs; by default, threads do.
+    """
+    fits = len(records) >= MIN_RECORDS_TO_FIT
+    if not fits:  # Nothing could show how far to trust the vocabularies.
+        source = target = None
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+    # BLAS's threads would add up in varying order, and the same input must give the same bytes.
+    with threadpool_limits(1):
+        try:
+            known, names = _candidates(records, source, target, pool, mapper or pool.map)
+            shuffled = np.random.default_rng(0).permutation(len(records))
+            fitting, measuring = np.split(shuffled, [fits * len(records) // 2])
+            log.info("Weighing the evidence for %s", counted(len(known.left), "possible rule"))
+            model, least = _model(known, _trials(known, fitting, pool), max_rules, pool)
+            log.info("Trying the rules on held-out records")
+            curve, alone = _curves(model, least, _trials(known, measuring, pool), pool)
+            log.info("Keeping the rules that earn their place")
+            table = rules.table(known, model, least, names, pool)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return Alignment(table, method="vote", firing="vote", curve=curve, curve_alone=alone)
+
+
+def _candidates(
+    records: Records,
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    pool: Executor,
+    mapper: Mapper,
+) -> tuple[Candidates, rules.Names]:
+    log.info("Counting concepts and pairs in %s", counted(len(records), "record"))
+    usable = [c.iri for c in target.concepts.values() if not c.deprecated] if target else []
+    (sources, has_source), (targets, has_target) = pool.map(
+        as_matrix,
+        (records.source, records.target),
+        (len(records), len(records)),
+        (list(source.concepts) if source else [], usable),
+    )
+    singles = count_singles(has_source, has_target)
+    language = shared_language(source, target) if source and target else ""
+    texts = Texts.of(source, sources, language), Texts.of(target, targets, language)
+    hints = pool.submit(Hints.gather, *texts, singles.support)
+    spelled = spelled_out(texts[0].labels, texts[1].labels, language)
+    pairs = count_pairs(has_source, has_target, spelled, mapper)
+    known = Candidates(has_source, has_target, singles, pairs, hints.result(), spelled)
+    return known, rules.Names(sources, targets, texts[0].labels)
+
+
+def _trials(known: Candidates, records: Ints, pool: Executor) -> list[Trial]:
+    """Trials of the first of the records."""
+    records = records[:SAMPLE_RECORDS]
+    record, left = known.matched(records)
+    firings = np.bincount(record, known.starts[left + 1] - known.starts[left], len(records))
+    before = np.cumsum(firings) - firings
+    batch = before // _TRIAL_BATCH
+    parts = (records[batch == number] for number in np.unique(batch[before < SAMPLE_FIRINGS]))
+    return list(pool.map(partial(trial, known), parts))
+
+
+def _model(
+    known: Candidates, trials: list[Trial], max_rules: int | None, pool: Executor
+) -> tuple[Model, float]:
+    """The fitted model, and the worth that a rule must exceed."""
+    batches = [batch for part in trials for batch in part.split(_FITTING_BATCH)]
+    model = Model(batches)
+    model.draft(batches)
+    least = MIN_WORTH if max_rules is None else rules.least_worth(known, model, max_rules, pool)
+    kept = pool.map(partial(_pruned, model, least), trials)
+    model.refine([batch for part in kept for batch in part.split(_FITTING_BATCH)])
+    return model, least
+
+
+def _pruned(model: Model, least: float, part: Trial) -> Trial:
+    return part.take(np.flatnonzero(model.worth(part.evidence) > least))
+
+
+def _curves(model: Model, least: float, trials: list[Trial], pool: Executor) -> tuple[Curve, Curve]:
+    """The curves of the vote and of the rules alone, by the very numbers that get stored."""
+
+    def tried(part: Trial) -> tuple[np.ndarray, ...]:
+        part = _pruned(model, least, part)
+        confidence, weight, strength, vote = model.numbers(part.evidence)
+        total = np.bincount(part.ballot_record, weight[part.ballot_firing]).astype(np.int64)
+        best = np.maximum.reduceat(strength, part.candidate_start)
+        votes = np.add.reduceat(weight * vote, part.candidate_start)
+        voted = confidence_of(best + votes // (total[part.candidate_record] + DOUBT))
+        return voted, np.maximum.reduceat(confidence, part.candidate_start), part.right
+
+    voted, alone, right = map(np.concatenate, zip(*pool.map(tried, trials), strict=True))
+    truth = right, sum(part.records for part in trials), sum(part.expected for part in trials)
+    return Curve.measure(voted, *truth), Curve.measure(alone, *truth)

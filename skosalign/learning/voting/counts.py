@@ -1,0 +1,148 @@
+"""Counts each single source concept, and each pair seen together, against the targets."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from skosalign.core.arrays import Flags, Floats, Ints, Matrix, distinct, incidence, spans
+from skosalign.learning.voting.compounds import Compounds
+
+#: Records with more source concepts than this count for single concepts only, as the number of
+#: pairs grows with the square of the length, while each of them says less.
+MAX_PAIRED = 50
+MIN_SHARE = 0.03
+#: A target seen just once with a left side makes a rule only if the left side is this rare.
+MAX_SUPPORT_FOR_ONE_HIT = 9
+#: A pair needs the focus of one record with six concepts. Longer records bring most of the
+#: pairs, and those that nothing else bears out change next to no result.
+MIN_PAIR_FOCUS = 0.16
+#: About so many pairs in records are counted at a time.
+SHARD = 2_000_000
+
+
+class Tally(NamedTuple):
+    """Sums over the records that match each left side, and over those that also have a target.
+
+    The first five columns have a row for each left side, whose `key` is `first * concepts +
+    second`, and the others `width` rows for each. A record's *focus* is one over its number of
+    source concepts: one with a single concept shows what that means better than one with ten.
+    """
+
+    key: Ints
+    support: Ints
+    focus: Floats
+    breadth: Floats  # the number of targets
+    width: Ints
+    target: Ints
+    hits: Ints
+    focused_hits: Floats
+    spelled: Flags  # by the labels of the left side
+
+
+class Shard(NamedTuple):
+    """All that is needed to count the pairs whose first concept is from `low` up to `high`."""
+
+    source: Matrix
+    target: Matrix
+    low: int
+    high: int
+    spelled: Compounds
+
+
+#: Like `map`, perhaps on other cores or machines.
+Mapper: TypeAlias = Callable[[Callable[[Shard], Tally], Iterable[Shard]], Iterable[Tally]]
+
+
+def count_singles(source: Matrix, target: Matrix) -> Tally:
+    """Every concept, with every target that it was ever seen with."""
+    width = source.shape[1]
+    none = csr_array((width, target.shape[1]), dtype=np.int32)
+    return _tally(np.arange(width) * (width + 1), csr_array(source.T), source, target, none)
+
+
+def count_pairs(source: Matrix, target: Matrix, spelled: Compounds, mapper: Mapper = map) -> Tally:
+    """The pairs and targets that make a rule, or would with any one record left out."""
+    parts = list(mapper(_count_shard, _shards(source, target, spelled)))
+    return Tally._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def is_counted(hits: Ints, support: Ints) -> Flags:
+    """Whether so many hits make a rule."""
+    repeated = (hits > 1) | ((hits == 1) & (support <= MAX_SUPPORT_FOR_ONE_HIT))
+    return np.asarray(repeated & (hits >= MIN_SHARE * support))
+
+
+def pairs_in(source: Matrix, low: int, high: int) -> tuple[Ints, Ints]:
+    """Each record with the key of each of its pairs whose first concept is in the range."""
+    record, later = _later(source)
+    first = np.flatnonzero((source.indices >= low) & (source.indices < high))
+    second, owner = spans(first + 1, later[first])
+    keys = source.indices[first].astype(np.int64) * source.shape[1]
+    return record[first][owner], keys[owner] + source.indices[second]
+
+
+def _later(source: Matrix) -> tuple[Ints, Ints]:
+    """For each annotation its record, and the number of those after it that it is paired with."""
+    lengths = np.diff(source.indptr)
+    record = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    later = source.indptr[1:][record] - np.arange(1, source.nnz + 1, dtype=source.indptr.dtype)
+    return record, later * (lengths <= MAX_PAIRED)[record]
+
+
+def _shards(source: Matrix, target: Matrix, spelled: Compounds) -> Iterator[Shard]:
+    width = source.shape[1]
+    pairs = np.bincount(source.indices, _later(source)[1], width).cumsum()
+    cuts = np.searchsorted(pairs, np.linspace(0, pairs[-1], int(pairs[-1] // SHARD) + 3)[1:-1])
+    having = source.T.tocsr()
+    for low, high in pairwise(np.unique([0, *cuts, width]).tolist()):
+        needed = np.zeros(source.shape[0], bool)
+        needed[having.indices[having.indptr[low] : having.indptr[high]]] = True
+        own = slice(*np.searchsorted(spelled.first, [low, high]))
+        yield Shard(
+            source[needed], target[needed], low, high, Compounds._make(c[own] for c in spelled)
+        )
+
+
+def _count_shard(shard: Shard) -> Tally:
+    source, target, low, high, spelled = shard
+    record, key = pairs_in(source, low, high)
+    order = np.argsort(key, kind="stable")
+    record, key = record[order], key[order]
+    starts = np.flatnonzero(np.diff(key, prepend=-1))
+    focus = np.add.reduceat(1 / np.diff(source.indptr)[record], starts)
+    wanted = spelled.first * source.shape[1] + spelled.second
+    keys = distinct(key[starts][focus >= MIN_PAIR_FOCUS], wanted)
+
+    starts, stops = (np.searchsorted(key, keys, side) for side in ("left", "right"))
+    place, left = spans(starts, stops - starts)
+    matched = incidence(left, record[place], (len(keys), source.shape[0]))
+    marks = incidence(np.searchsorted(keys, wanted), spelled.target, (len(keys), target.shape[1]))
+    tally = _tally(keys, matched, source, target, marks)
+    left = np.repeat(np.arange(len(keys)), tally.width)
+    kept = is_counted(tally.hits, tally.support[left] - 1) | tally.spelled
+    width = np.bincount(left[kept], minlength=len(keys)).astype(np.int32)
+    return Tally(*tally[:4], width, *(column[kept] for column in tally[5:]))
+
+
+def _tally(key: Ints, matched: Matrix, source: Matrix, target: Matrix, spelled: Matrix) -> Tally:
+    focus = 1 / np.diff(source.indptr)
+    # One matrix does for three. Its real part counts records, with a half for what is spelled
+    # out, and its imaginary part adds up their focus.
+    data = 1 + 1j * focus[matched.indices]
+    sums = csr_array((data, matched.indices, matched.indptr), shape=matched.shape) @ target
+    sums.sort_indices()
+    sums += spelled / 2
+    return Tally(
+        key,
+        np.diff(matched.indptr).astype(np.int32),
+        np.asarray(matched @ focus, np.float32),
+        np.asarray(matched @ np.diff(target.indptr), np.float32),
+        np.diff(sums.indptr).astype(np.int32),
+        sums.indices.astype(np.int32),
+        sums.data.real.astype(np.int32),
+        sums.data.imag.astype(np.float32),
+        sums.data.real % 1 > 0,
+    )

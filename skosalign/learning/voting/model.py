@@ -1,0 +1,178 @@
+"""Turns the evidence for a rule into its numbers, and learns how from trials."""
+
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from skosalign.core.arrays import Floats, Ints
+from skosalign.core.rule import expected_uses
+from skosalign.core.vote import DOUBT, UNIT
+from skosalign.learning.voting.evidence import FEATURES, LEFT_FEATURES, Evidence
+from skosalign.learning.voting.network import Network
+from skosalign.learning.voting.trials import Trial
+
+DRAFT_STEPS, WORTH_STEPS, VOTE_STEPS, CONFIDENCE_STEPS = 200, 120, 500, 200
+#: A confidence under this is of no use to anyone.
+_FAINT = 0.05
+RATE = 0.015
+#: How strongly the networks are drawn to 0, that is to the counts alone. It is set against the
+#: loss summed over all records, so it matters for a small catalogue and fades in a large one.
+CAUTION = 10.0
+#: Most influences are tiny, and `CAUTION` would drown them.
+_MAGNIFIER = 30
+_WEIGHT_BOUND = 3
+_IMAGINED_BOUND = 2
+
+
+class Numbers(NamedTuple):
+    """What is stored on rules, as described in `core.rule` and `core.vote`."""
+
+    confidence: NDArray[np.float64]
+    weight: Ints
+    strength: Ints
+    vote: Ints
+
+
+class _Tally(NamedTuple):
+    strength: Floats
+    vote: Floats
+    weight: Floats
+    total: Floats
+    say: Floats
+    best: Floats
+    mean: Floats
+
+
+Step = Callable[[Trial, Floats, float, float], None]
+
+
+class Model:
+    """Four small networks, which correct what the counts alone suggest."""
+
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        random = np.random.default_rng(0)
+        self._weigher = Network(LEFT_FEATURES, 1, random)
+        self._voter = Network(FEATURES, 2, random)
+        self._judge = Network(FEATURES, 2, random)
+        self._appraiser = Network(FEATURES, 1, random)
+        seen = np.concatenate([t.evidence.features for t in trials] or [np.zeros((1, FEATURES))])
+        self._low, self._high = seen.min(axis=0), seen.max(axis=0)
+        seen = seen[:: len(seen) // 50_000 + 1]
+        self._mean, self._scale = seen.mean(axis=0), np.maximum(seen.std(axis=0), 0.1)
+
+    def draft(self, trials: Sequence[Trial]) -> None:
+        """Learn how all rules would vote, and then how much each of them would matter."""
+        self._fit(trials, self._improve_vote, DRAFT_STEPS)
+        self._fit(trials, self._improve_worth, WORTH_STEPS)
+
+    def refine(self, trials: Sequence[Trial]) -> None:
+        """Learn how the rules that are kept should vote, and how good they are alone."""
+        self._fit(trials, self._improve_vote, VOTE_STEPS)
+        self._fit(trials, self._improve_confidence, CONFIDENCE_STEPS)
+
+    def worth(self, evidence: Evidence) -> Floats:
+        """How much each rule is expected to change, in as many new records as were learned from."""
+        uses = expected_uses(evidence.support, pair=evidence.features[:, 0] > 0)
+        return np.asarray(uses * self._influence(self._inputs(evidence)))
+
+    def numbers(self, evidence: Evidence) -> Numbers:
+        """The numbers of each rule."""
+        inputs = self._inputs(evidence)
+        voting = self._weight(inputs), *self._voice(inputs, evidence)
+        confidence = _confidence(evidence, *self._expectation(inputs))
+        return Numbers(
+            np.clip(confidence.astype(np.float64).round(3), 0.001, 0.999),
+            *(np.rint(UNIT * number).astype(np.int64) for number in voting),
+        )
+
+    def _inputs(self, evidence: Evidence) -> Floats:
+        # Beyond what it was fitted on, a network is not to be trusted.
+        clipped = np.clip(evidence.features, self._low, self._high)
+        return np.asarray((clipped - self._mean) / self._scale, np.float32)
+
+    def _weight(self, inputs: Floats) -> Floats:
+        return _bounded(self._weigher(inputs[:, :LEFT_FEATURES])[:, 0], _WEIGHT_BOUND)
+
+    def _voice(self, inputs: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Strength and vote. Uncorrected, they give a lone rule about the odds of its counts."""
+        strength, vote = self._voter(inputs).T
+        vote = np.minimum(vote + evidence.odds + 1, 30)
+        return strength + evidence.odds / 2 - 1, 2 * np.log1p(np.exp(vote))
+
+    def _expectation(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """The share of hits to expect of such a rule, and how many records that is worth."""
+        share, imagined = self._judge(inputs).T
+        return expit(share - 1), _bounded(imagined, _IMAGINED_BOUND)
+
+    def _influence(self, inputs: Floats) -> Floats:
+        return np.asarray(expit(self._appraiser(inputs)[:, 0] - 4))
+
+    def _fit(self, trials: Sequence[Trial], improve: Step, steps: int) -> None:
+        records = sum(trial.records for trial in trials)
+        batches = [(trial, self._inputs(trial.evidence)) for trial in trials[:steps]]
+        for step, (trial, inputs) in enumerate(islice(cycle(batches), steps)):
+            improve(trial, inputs, RATE * (1 - step / steps), CAUTION * trial.records / records)
+
+    def _tally(self, trial: Trial, inputs: Floats) -> "_Tally":
+        strength, vote = self._voice(inputs, trial.evidence)
+        weight = self._weight(inputs[trial.ballot_firing])
+        total = np.bincount(trial.ballot_record, weight)[trial.candidate_record] + DOUBT / UNIT
+        say = weight[trial.ballot] / total[trial.candidate]
+        best = np.maximum.reduceat(strength, trial.candidate_start)
+        mean = np.bincount(trial.candidate, say * vote)
+        return _Tally(strength, vote, weight, total, say, best, mean)
+
+    def _improve_worth(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
+        """One step towards the loss that leaving each firing out would bring."""
+        strength, vote, _, _, say, best, mean = self._tally(trial, inputs)
+        leads = strength == best[trial.candidate]
+        second = np.maximum.reduceat(np.where(leads, -np.inf, strength), trial.candidate_start)
+        rest = np.where(leads, second[trial.candidate], best[trial.candidate])
+        points = (best + mean)[trial.candidate], rest + mean[trial.candidate] - say * vote
+        # Roots keep a catalogue in which all confidences are low from losing all its rules.
+        before, after = np.sqrt(np.maximum(expit(points), _FAINT))
+        error = self._influence(inputs) - (before - after) ** 2
+        self._appraiser.learn(_MAGNIFIER * error[:, None], 2 * rate, decay)
+
+    def _improve_vote(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
+        """One step down the log-loss of the vote."""
+        strength, vote, weight, total, say, best, mean = self._tally(trial, inputs)
+        error = expit(best + mean) - trial.right
+        blame = error[trial.candidate]
+        by_strength = blame * (strength == best[trial.candidate])
+        by_vote = blame * say * -2 * np.expm1(-vote / 2)
+        self._voter.learn(np.column_stack([by_strength, by_vote]), rate, decay)
+
+        # More weight raises the ballot's own candidates, and dilutes all of the record's.
+        gain = np.bincount(trial.ballot, blame * say * vote) / weight
+        dilution = np.bincount(trial.candidate_record, error * mean / total)
+        by_weight = (gain - dilution[trial.ballot_record]) * _slope(weight, _WEIGHT_BOUND)
+        self._weigher.learn(by_weight[:, None], rate, decay)
+
+    def _improve_confidence(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:
+        """One step down the log-loss of each rule taken alone."""
+        share, imagined = self._expectation(inputs)
+        confidence = _confidence(trial.evidence, share, imagined).clip(1e-4, 1 - 1e-4)
+        error = 1 / (1 - trial.hit - confidence) / (trial.evidence.support + imagined)
+        by_share = error * imagined * share * (1 - share)
+        by_imagined = error * (share - confidence) * _slope(imagined, _IMAGINED_BOUND)
+        self._judge.learn(np.column_stack([by_share, by_imagined]), rate, decay)
+
+
+def _confidence(evidence: Evidence, share: Floats, imagined: Floats) -> Floats:
+    """The share of hits, after a few imagined records are added to the real ones."""
+    return (evidence.hits + imagined * share) / (evidence.support + imagined)
+
+
+def _bounded(free: Floats, bound: float) -> Floats:
+    """A positive number whose logarithm stays within the bound."""
+    return np.asarray(np.exp(bound * np.tanh(free / bound)))
+
+
+def _slope(bounded: Floats, bound: float) -> Floats:
+    """The derivative of `_bounded`, from its value."""
+    return np.asarray(bounded * (1 - (np.log(bounded) / bound) ** 2))

@@ -1,0 +1,84 @@
+"""Texts as runs of letters, which need no knowledge of the language and see into compounds."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from skosalign.core.arrays import Floats, Ints, Weights
+
+#: For each text, a row of bits that its trigrams set.
+Signatures: TypeAlias = NDArray[np.uint64]
+
+_SIGNATURE_BITS = 9
+_VECTOR_BITS = 20
+#: Imagined texts, so that a run is not called common for being in three texts out of ten.
+_SMOOTHING = 100
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+GRAM = 4
+
+
+class Spelling:
+    """Some texts, without case, accents and punctuation."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        words = (
+            pl.Series(texts, dtype=pl.String)
+            .str.normalize("NFKD")
+            .str.to_lowercase()
+            .str.replace_all(r"\p{M}", "")
+            .str.extract_all(r"\w+")
+        )
+        padded = " " + words.list.join(" ") + " "
+        self._count = len(texts)
+        self._letters = np.frombuffer("".join(padded.to_list()).encode("utf-32-le"), np.uint32)
+        self._text = np.repeat(np.arange(len(texts), dtype=np.int32), padded.str.len_chars())
+
+    def _runs(self, length: int, bits: int) -> tuple[Ints, Ints]:
+        """Each text with a hash of each run of letters within one of its words."""
+        count = max(len(self._letters) - length + 1, 0)
+        code, whole = np.zeros(count, np.uint64), np.ones(count, bool)
+        for place in range(length):
+            letters = self._letters[place : place + count]
+            code = (code + letters) * _MIXER
+            if 0 < place < length - 1:
+                whole &= letters != ord(" ")
+        return self._text[:count][whole], (code[whole] >> np.uint64(64 - bits)).astype(np.int32)
+
+    def signatures(self) -> Signatures:
+        """For comparing very many given pairs: see `size`."""
+        text, bit = self._runs(3, _SIGNATURE_BITS)
+        result = np.zeros((2**_SIGNATURE_BITS // 64, self._count), np.uint64)
+        np.bitwise_or.at(result, (bit // 64, text), np.uint64(1) << (bit % 64).astype(np.uint64))
+        return np.ascontiguousarray(result.T)
+
+    def runs(self) -> Weights:
+        """Which text (row) has which run (column): see `weighted`."""
+        text, run = self._runs(GRAM, _VECTOR_BITS)
+        shape = self._count, 2**_VECTOR_BITS
+        return csr_array((np.ones(len(text), np.float32), (text, run)), shape=shape)
+
+
+def size(signatures: Signatures) -> Floats:
+    """About how many trigrams each has."""
+    return np.bitwise_count(signatures).astype(np.float32) @ np.ones(signatures.shape[1], "f")
+
+
+def weighted(left: Weights, right: Weights) -> tuple[Weights, Weights]:
+    """Rows of length 1, in which a run weighs by its rarity on the side where it is commoner."""
+    shares = (
+        np.bincount(rows.indices, minlength=rows.shape[1]) / np.float32(rows.shape[0] + _SMOOTHING)
+        for rows in (left, right)
+    )
+    share = np.maximum(*shares)
+
+    def scaled(rows: Weights) -> Weights:
+        data = np.sqrt(rows.data) * -np.log(share[rows.indices], dtype=np.float32)
+        text = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        data /= np.sqrt(np.bincount(text, data**2))[text]
+        return csr_array((data, rows.indices, rows.indptr), shape=rows.shape)
+
+    return scaled(left), scaled(right)

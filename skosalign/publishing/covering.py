@@ -1,0 +1,135 @@
+"""Chooses few rules that cover a target's records well, and gives vague ones their exceptions.
+
+A rule's *gain* is the right concepts that it is expected to add, less a price for each concept
+that it adds. That price is the cut-off: a rule gains if it is right more often than that, on the
+records that the other rules leave.
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+from math import sqrt
+from operator import or_
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.arrays import Flags, Ints, among
+from skosalign.core.expression import Expression
+from skosalign.core.rule import Rule, expected_uses
+from skosalign.publishing.cases import Cases
+
+MAX_EXCEPTIONS = 3
+#: An exception must be expected to save so many wrong concepts, beyond the right ones it loses.
+_MIN_SAVING = 1.0
+#: Only rules with so many records, and so much of the cut-off, are tried with exceptions.
+_RESCUABLE = 8, 0.4
+#: A share in a few records is drawn to the rule's own, as by so many imagined records.
+_IMAGINED = 2
+#: A rule with less support than this would hardly be there but for the record in question, so
+#: it does not take that record away from other rules.
+_SOLID = 3
+#: So many standard deviations of a rule's gain are put down to luck.
+_LUCK = 0.35
+#: For each rule that may be published, so many are tried.
+_TRIED = 5
+
+
+class _Choice(NamedTuple):
+    """A rule, the records that it matches, and the new ones to expect for each of those."""
+
+    rule: Rule
+    uses: float
+    records: Ints
+    hit: Flags
+
+    def gain(self, own: Flags, least: float) -> float:
+        """On the records that are marked as its own, and 0 if luck may explain it."""
+        count, share = 1, self.rule.confidence
+        if len(own):
+            count = int(np.count_nonzero(own))
+            expected = count * np.count_nonzero(self.hit) / len(own)
+            share += (np.count_nonzero(self.hit[own]) - expected) / (count + _IMAGINED)
+        gain = count * (share - least)
+        return self.uses * gain * (gain > _LUCK * sqrt(count * least * (1 - least)))
+
+
+def shortlist(learned: pl.DataFrame, least: float, count: int) -> pl.DataFrame:
+    """Without records: the rules that would gain most, each taken alone."""
+    gain = pl.lit(_uses(learned)) * (pl.col("confidence") - least)
+    return learned.sort(-gain, "left", "right").filter(pl.col("confidence") >= least).head(count)
+
+
+def cover(learned: pl.DataFrame, cases: Cases, least: float, count: int) -> list[Rule]:
+    """At most `count` rules, the most gainful first."""
+    support, share = _RESCUABLE
+    vague = learned.filter(
+        pl.col("support") >= support, pl.col("confidence").is_between(share * least, least, "left")
+    )
+    tried = pl.concat([shortlist(learned, least, _TRIED * count), vague])
+    tried = tried.with_columns(uses=_uses(tried)).sort("right", -pl.col("confidence"), "left")
+    gains = (
+        pair
+        for rules in tried.partition_by("right")
+        for pair in _needed(list(_gainful(rules, cases, least)), cases, least)
+    )
+    return [rule for _, rule in sorted(gains, key=lambda pair: -pair[0])[:count]]
+
+
+def _uses(rules: pl.DataFrame) -> pl.Series:
+    pair = rules["left"].str.contains(" ").to_numpy()
+    return pl.Series(expected_uses(rules["support"].to_numpy(), pair))
+
+
+def _gainful(rules: pl.DataFrame, cases: Cases, least: float) -> Iterator[_Choice]:
+    """Of the rules for one target, those that gain on the records that surer ones leave."""
+    carrying = cases.carrying(Expression.parse(rules["right"][0]))
+    covered = np.zeros(cases.count, bool)
+    for rule, uses in zip(Alignment(rules.drop("uses")), rules["uses"], strict=True):
+        records = cases.matching(rule.left)
+        hit, free = among(records, carrying), ~covered[records]
+        uses /= max(len(records), 1)
+        if exceptions := list(_exceptions(cases, records[free], hit[free], least)):
+            left = rule.left & ~reduce(or_, exceptions)
+            records = cases.matching(left)
+            hit, free = among(records, carrying), ~covered[records]
+            confidence = (hit.sum() + _IMAGINED * rule.confidence) / (len(hit) + _IMAGINED)
+            rule = Rule(
+                left, "<", rule.right, round(min(confidence, 0.999), 3), len(hit), int(hit.sum())
+            )
+        choice = _Choice(rule, uses, records, hit)
+        if rule.confidence >= least and choice.gain(free, least) > 0:
+            covered[records] |= len(records) >= _SOLID
+            yield choice
+
+
+def _exceptions(cases: Cases, records: Ints, right: Flags, least: float) -> Iterator[Expression]:
+    """The concepts beside which the rule goes wrong, the worst first."""
+    for _ in range(MAX_EXCEPTIONS):
+        if len(records) < _RESCUABLE[0] or (~right).sum() * least < _MIN_SAVING:
+            return
+        imagined = _IMAGINED * right.mean()
+        savings = (
+            (uses * (least - (hits + imagined) / (uses + _IMAGINED)), concept)
+            for concept, uses, hits in cases.companions(records, right)
+            if uses < len(records)
+        )
+        saving, concept = max(savings, default=(0, ""))
+        if saving < _MIN_SAVING:
+            return
+        yield Expression.of(concept)
+        kept = ~among(records, cases.matching(Expression.of(concept)))
+        records, right = records[kept], right[kept]
+
+
+def _needed(choices: list[_Choice], cases: Cases, least: float) -> Iterator[tuple[float, Rule]]:
+    """Those that gain on the records that no other covers. The narrowest give way first."""
+    covers = np.zeros(cases.count, np.int32)
+    for choice in choices:
+        covers[choice.records] += 1
+    for choice in sorted(choices, key=lambda c: (len(c.records), c.uses * c.rule.confidence)):
+        if (gain := choice.gain(covers[choice.records] == 1, least)) > 0:
+            yield gain, choice.rule
+        else:
+            covers[choice.records] -= 1
