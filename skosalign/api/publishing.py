@@ -10,14 +10,14 @@ from skosalign.api.alignments import AlignmentInput
 from skosalign.api.applying import current, records_for
 from skosalign.api.credits import credited
 from skosalign.api.deciding import read_decided
-from skosalign.api.publications import Express
-from skosalign.api.publications import Publication as Publication
-from skosalign.api.reading import VocabularyInput, read_vocabularies
+from skosalign.api.publications import Express, Publication
+from skosalign.api.reading import VocabularyInput, read_vocabularies, report
 from skosalign.api.records import RecordOptions, RecordsInput, listed
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim
-from skosalign.core.problems import SkosalignError, check_choice
+from skosalign.core.problems import Notice, SkosalignError, check_choice
 from skosalign.formats import (
+    claims,
     construct,
     edoal_writer,
     files,
@@ -112,6 +112,9 @@ def publish(
         if output is not None and without_iri != "keep" and format != "construct":
             publications.check_public(rules)
         publication = replace(publication, alignment=rules)
+        if format in ("edoal", "level0"):
+            close = rules.table.filter(rules.table["reason"].str.contains(claims.CLOSE))["left"]
+            report(Notice.of("Close matches, which other tools will read as =", close.to_list()))
     if not len(publication.alignment):
         reason = f"none has a confidence of {publication.cutoff.confidence:.2f}"
         if publication.left_out:

@@ -123,6 +123,7 @@ def carry(
             problems.append("it was accepted for other concepts")
         if asked and problems:
             done = "Now: " + "; ".join(r.words(labels) for r in results) if results else "Removed"
+            done = "Kept for old records" if results == [rule] else done
             sides = str(rule.left), rule.relation, str(rule.right)
             evidence = rule.confidence, rule.support
             questions.append(

@@ -45,7 +45,7 @@ def merge(so_far: Merging, other: Alignment, name: str) -> Merging:
     base = so_far.alignment
     labels = {**other.labels, **base.labels}
     incoming = [
-        replace(rule, reason=claims.marked(rule, f"merged from {name}"))
+        replace(rule, reason=claims.marked(rule, f"{claims.MERGED} {name}"))
         for rule in claims.with_origins(other)
     ]
     pairs = other.table.select(pl.concat_str("left", "right", separator="\t")).to_series()
@@ -59,6 +59,7 @@ def merge(so_far: Merging, other: Alignment, name: str) -> Merging:
         arena.add(rule, claims.LEARNED in claims.marks(rule))
 
     rows = ordered(pl.concat([base.table.filter(~concerned), tabulate(arena.rules())]))
+    method = "" if other.method in base.method else claims.tool(other)
     merged = replace(
         base,
         labels=labels,
@@ -66,6 +67,7 @@ def merge(so_far: Merging, other: Alignment, name: str) -> Merging:
         # Rules under two licences are under neither.
         licence=base.licence if base.licence == other.licence else "",
         creator="; ".join(dict.fromkeys(filter(None, (base.creator, other.creator)))),
+        method=" + ".join(filter(None, (base.method, method))),
         notices=(),
     )
     conflicts = (
@@ -122,20 +124,29 @@ class _Arena:
 
     def __init__(self, rules: Iterable[tuple[Rule, bool]]) -> None:
         self._old: defaultdict[Expression, dict[Rule, bool]] = defaultdict(dict)
+        self._by_sides: defaultdict[tuple[Expression, Expression], list[Rule]] = defaultdict(list)
+        self._denials: defaultdict[Expression, list[Rule]] = defaultdict(list)
         self._new: list[Rule] = []
         self.added = self.shared = 0
         self.conflicts: list[tuple[Rule, Rule, str]] = []
         for rule, learned in rules:
             self._old[rule.right][rule] = learned
+            self._by_sides[rule.left, rule.right].append(rule)
+            if _is_denial(rule):
+                self._denials[rule.right].append(rule)
 
     def rules(self) -> Sequence[Rule]:
         return [*(rule for some in self._old.values() for rule in some), *self._new]
 
     def add(self, new: Rule, learned: bool) -> None:
         rivals = self._old[new.right]
+        near = [*self._by_sides[new.left, new.right], *self._denials[new.right]]
+        near = [
+            old for old in (rivals if _is_denial(new) else dict.fromkeys(near)) if old in rivals
+        ]
         beaten, twin = [], None
-        for old, counted in rivals.items():
-            alike = old.left == new.left
+        for old in near:
+            alike, counted = old.left == new.left, rivals[old]
             stated = not (counted and not old.accepted) and not (learned and not new.accepted)
             firing = {old.relation, new.relation} <= {*TRANSLATING, *SUGGESTING}
             if old == new:
@@ -155,8 +166,11 @@ class _Arena:
             self.conflicts.append((new, old, "The other is left out"))
         self.conflicts += (
             (new, old, "Kept, although the records speak against it")
-            for old in rivals
-            if old.left == new.left and new.relation in TRANSLATING and not learned
+            for old in near
+            if old not in beaten
+            and old.left == new.left
+            and new.relation in TRANSLATING
+            and not learned
             if (old.support or 0) >= _TELLING and old.confidence < min(0.5, new.confidence)
         )
         if twin is None:

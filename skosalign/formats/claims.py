@@ -23,6 +23,7 @@ RELATIONS = {
 CLOSE = "skos:closeMatch"
 UNTYPED = "skos:mappingRelation"
 LEARNED = "learned from records"
+MERGED = "merged from"
 #: The rule was split off a compound one, whose confidence is not its own.
 PART = "part of a compound rule"
 BY_RECORDS = "InstanceBasedMatching"
@@ -101,7 +102,7 @@ def justification(rule: Rule, alignment: Alignment) -> str:
     if LEARNED in marks(rule):
         return BY_RECORDS
     stated = (name for name in JUSTIFICATIONS if f"semapv:{name}" in marks(rule))
-    matched = alignment.method.startswith("match ") and rule.reason
+    matched = alignment.method.startswith("match ") and MERGED not in (rule.reason or MERGED)
     return next(stated, "CompositeMatching" if matched else "UnspecifiedMatching")
 
 

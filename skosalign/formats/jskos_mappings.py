@@ -42,10 +42,10 @@ def files(rules: Alignment, path: Path) -> dict[Path, Iterable[str]]:
         "fromScheme": item(rules.source.iri or main_namespace(rules.source_concepts)),
         "toScheme": item(rules.target.iri or main_namespace(rules.target_concepts)),
     }
+    # JSKOS gives neither a mapping nor its reference to a concordance a field for the licence.
     concordance = _filled(
         **item(claims.identifier(rules), rules.title),
-        **schemes,
-        license=credit(rules.licence),
+        _license=credit(rules.licence),
         _method=claims.tool(rules),
     )
     rated = (rules.table["confidence"] < 1).any()
@@ -94,7 +94,7 @@ def read(text: str, name: str) -> Alignment | None:
     for number, mapping in enumerate(mappings, 1):
         _add(links, mapping, f"mapping {number}")
     creator = _at(concordance, "creator", 0) or _at(first, "creator", 0)
-    licence = _at(concordance, "license", 0)
+    licence = _at(concordance, "license", 0) or _at(concordance, "_license", 0)
     return links.alignment(
         source=_text(first, "fromScheme", "uri") or _text(concordance, "fromScheme", "uri"),
         target=_text(first, "toScheme", "uri") or _text(concordance, "toScheme", "uri"),

@@ -135,6 +135,8 @@ def _add(links: Links, row: Mapping[str, str], prefixes: Mapping[str, str], line
             raise InputError(links.name, problem, line)
         return full
 
+    if any(column not in row for column in _NEEDED):
+        raise InputError(links.name, "the row ends too soon, as in a file that was cut off", line)
     left, property, right = map(iri, _NEEDED)
     modifier = row.get("predicate_modifier", "").lower()
     if modifier not in ("", "not"):
