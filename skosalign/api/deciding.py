@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
@@ -28,17 +28,16 @@ NONE = "none"
 _WORDS = {ACCEPT: "accepted", REJECT: "rejected", NO_COUNTERPART: "with no counterpart"}
 
 
-class Between(Protocol):
+class Ends(NamedTuple):
     """Tells which two vocabularies are meant, as an alignment does."""
 
-    @property
-    def source(self) -> Scheme: ...
-    @property
-    def target(self) -> Scheme: ...
-    @property
-    def source_concepts(self) -> Collection[str]: ...
-    @property
-    def target_concepts(self) -> Collection[str]: ...
+    source: Scheme
+    target: Scheme
+    source_concepts: Collection[str]
+    target_concepts: Collection[str]
+
+
+Between: TypeAlias = Alignment | Ends
 
 
 def read_decisions(path: File) -> Decisions:
@@ -83,18 +82,21 @@ def in_force(between: Between, origin: object, named: File | None) -> Decisions:
     return decisions
 
 
-def find(between: Between, origin: object, named: File | None) -> dict[Path, Decisions]:
+def find(between: Between, origin: object, named: File | None, new: bool = False) -> dict[Path, Decisions]:
     """The file that is named, else that with the alignment's name, else all in its folder.
 
     Only files for the same two vocabularies count. The user is told of any that go unused.
+    The one that is named may be `new`.
     """
     if str(named) == NONE:
         return {}
     usual = stored.beside(origin) if isinstance(origin, str | PathLike) else None
     chosen = {}
-    if named is not None or (usual and usual.is_file() and usual.stat().st_size):
+    if new and named is not None and not _filled(Path(named)):
+        chosen[Path(named)] = Decisions()
+    elif named is not None or (usual and _filled(usual)):
         path = Path(named or usual or "")
-        if _fits(decisions := read_decisions(path), between, loosely=True):
+        if agree(decisions := read_decisions(path), between, loosely=True):
             chosen[path] = decisions
         elif named is not None:
             raise InputError(str(path), f"these decisions are {_mismatch(decisions, between)}")
@@ -118,6 +120,10 @@ def find(between: Between, origin: object, named: File | None) -> dict[Path, Dec
     return chosen
 
 
+def _filled(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
 def _others(between: Between, folders: list[Path], known: list[Path]) -> dict[Path, Decisions]:
     seen, found = {path.resolve() for path in known}, {}
     for folder in {folder.resolve(): folder for folder in reversed(folders)}.values():
@@ -130,24 +136,28 @@ def _others(between: Between, folders: list[Path], known: list[Path]) -> dict[Pa
             except InputError as error:
                 log.warning("Decisions that cannot be read are not applied: %s", error)
                 continue
-            if _fits(decisions, between):
+            if agree(decisions, between):
                 found[path] = decisions
-            elif _fits(decisions, between, swapped=True):
+            elif agree(decisions, between, swapped=True):
                 log.warning("%s is not applied: it is %s", path, _mismatch(decisions, between))
     return found
 
 
-def _fits(
+def agree(
     decisions: Decisions, between: Between, loosely: bool = False, swapped: bool = False
 ) -> bool:
-    """A vocabulary is known by its IRI or by a concept; `loosely`, also by a namespace."""
+    """Whether the decisions are about these vocabularies.
+
+    A vocabulary is known by its IRI or by a concept; `loosely`, also by a namespace.
+    """
 
     def same(iri: str, sides: Iterable[str], scheme: Scheme, concepts: Collection[str]) -> bool:
         judged = set(concepts_in(pl.Series(list(filter(None, sides)), dtype=pl.String)))
         if (iri and iri == scheme.iri) or not judged.isdisjoint(concepts):
             return True
         marks = {iri, *map(namespace, judged)} - {""}
-        return loosely and (not marks or not marks.isdisjoint(map(namespace, concepts)))
+        own = {scheme.iri, *map(namespace, concepts)} - {""}
+        return loosely and (not (marks and own) or not marks.isdisjoint(own))
 
     ends = [(between.source, between.source_concepts), (between.target, between.target_concepts)]
     source, target = reversed(ends) if swapped else ends
@@ -158,6 +168,6 @@ def _fits(
 
 
 def _mismatch(decisions: Decisions, between: Between) -> str:
-    if _fits(decisions, between, swapped=True):
+    if agree(decisions, between, swapped=True):
         return "for the opposite direction"
     return f"for other vocabularies ({decisions.source or '?'} to {decisions.target or '?'})"

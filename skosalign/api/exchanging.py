@@ -1,0 +1,148 @@
+"""The commands `decisions export`, `import` and `merge`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from skosalign.api.alignments import AlignmentInput
+from skosalign.api.deciding import Ends, agree, read_decisions, read_undecided
+from skosalign.api.reading import VocabularyInput, read_vocabularies, report
+from skosalign.api.reviewing import journal_for, login
+from skosalign.core.alignment import IDENTITY
+from skosalign.core.decisions import COMMENT, Decision, Decisions, Matter
+from skosalign.core.problems import InputError, SkosalignError
+from skosalign.core.text import plain
+from skosalign.core.vocabulary import Scheme
+from skosalign.formats import decisions as stored
+from skosalign.formats import files, queue_sheet, reports, tables
+from skosalign.formats.files import File
+from skosalign.formats.journal import Journal
+from skosalign.reviewing.desk import Desk, now
+from skosalign.reviewing.queue import Filter, named_in
+
+#: A sheet has 2**20 rows, of which one is the header.
+MAX_ROWS = 2**20 - 1
+
+
+@dataclass(frozen=True)
+class Merging:
+    """The `decisions` in the `file` now, of which so many were `added` and `known` before."""
+
+    file: Path
+    decisions: Decisions
+    added: int
+    known: int
+
+
+def export_queue(
+    alignment: AlignmentInput,
+    output: File,
+    *,
+    limit: int = 1_000,
+    show: str = "open",
+    search: str = "",
+    source: "VocabularyInput | None" = None,
+    target: "VocabularyInput | None" = None,
+    language: str = "",
+    decisions: File | None = None,
+) -> int:
+    """Write the first rules of the queue to a .tsv, .csv or .xlsx file, and say how many."""
+    wanted = Filter(show, search)
+    if files.suffix(output) not in (*tables.SUFFIXES, ".xlsx"):
+        raise SkosalignError(f"{output}: name it .xlsx, .csv or .tsv")
+    if not 0 < limit <= MAX_ROWS:
+        raise SkosalignError(f"--limit runs from 1 to {MAX_ROWS:,}")
+    rules = read_undecided(alignment)
+    journal = journal_for(rules, alignment, decisions)
+    files.check_outputs([output], [alignment, source, target, journal.path])
+    if Path(output).exists():
+        raise SkosalignError(f"{output} exists, and may hold verdicts; choose a new name")
+    source, target = read_vocabularies(source, target)
+    desk = Desk(rules, journal, None, source, target, language=language)
+    rows = desk.queue.rows(desk.queue.select(wanted)[:limit])
+    matters = [Matter(*row) for row in rows.select(IDENTITY).iter_rows()]
+    lefts = [desk.source.words(matter.left, desk.language) for matter in matters]
+    rights = [desk.target.words(matter.right, desk.language) for matter in matters]
+    stamps = [
+        queue_sheet.stamp(matter, f"{left} {right}", desk.queue.decisions.ids(matter))
+        for matter, left, right in zip(matters, lefts, rights, strict=True)
+    ]
+    sheet = rows.with_columns(
+        pl.Series("left_words", lefts, pl.String),
+        pl.Series("right_words", rights, pl.String),
+        pl.Series("exported", stamps, pl.String),
+        *(pl.lit(None, pl.String).alias(name) for name in ("verdict", "comment")),
+    ).select(
+        *("verdict", "comment", "left_words", "relation", "right_words", "confidence"),
+        *(name for name in ("support", "hits", "reason") if rows[name].count()),
+        *("state", "left", "right", "exported"),
+    )
+    if files.suffix(output) == ".xlsx":
+        files.write({output: [queue_sheet.workbook(sheet)]})
+    else:
+        # Without the mark, Excel takes a CSV file for text in a local encoding.
+        files.write({output: ["\ufeff" * (files.suffix(output) == ".csv"), *reports.write(sheet, output)]})
+    return len(sheet)
+
+
+def import_queue(
+    alignment: AlignmentInput,
+    sheet: File,
+    *,
+    decisions: File | None = None,
+    reviewer: str | None = None,
+) -> Merging:
+    """Add the verdicts and comments in a spreadsheet to the decisions: all of them, or none.
+
+    A verdict that contradicts one given since the export makes a conflict.
+    """
+    table = stored.table_in(sheet)
+    report(table.notices)
+    filled = queue_sheet.read(table, plain(reviewer or login()), now())
+    rules = read_undecided(alignment)
+    if filled and not agree(Decisions(tuple(filled)), rules, loosely=True):
+        raise InputError(str(sheet), "its rules are about other vocabularies than the alignment's")
+    labels = rules.labels
+
+    def words(side: str) -> str:
+        return " ".join(labels.get(word, word) for word in side.split())
+
+    def new(known: Decisions) -> Iterator[Decision]:
+        for one in filled:
+            if one.verdict == COMMENT or one.comment or known.verdicts.get(one.matter) != one.verdict:
+                yield one._replace(left_words=words(one.matter.left), right_words=words(one.matter.right))
+
+    journal = journal_for(rules, alignment, decisions)
+    before = len(journal.read())
+    after = journal.add(new)
+    return Merging(journal.path, after, len(after) - before, len(filled) - len(after) + before)
+
+
+def merge_decisions(inputs: Sequence[File], output: File) -> Merging:
+    """Add all decisions in the files to `output`, which may be new or one of them.
+
+    Nothing is overwritten: verdicts that contradict each other stay, as `decisions.conflicts`.
+    """
+    files.check_outputs([output], [])
+    read = {Path(path): read_decisions(path) for path in inputs}
+    if not read:
+        raise SkosalignError("name the decisions files to merge")
+    (name, first), *_ = read.items()
+    journal = Journal(output, first.source, first.target)
+    before = journal.read()
+    matters = [decision.matter for decision in first.history]
+    ends = Ends(
+        Scheme(first.source),
+        Scheme(first.target),
+        named_in(matter.left for matter in matters),
+        named_in(matter.right for matter in matters),
+    )
+    for path, other in (*read.items(), (output, before)):
+        if not agree(other, ends, loosely=True):
+            raise InputError(str(path), f"these decisions are about other vocabularies than {name}")
+    everything = Decisions().plus(one for some in read.values() for one in some.history)
+    after = journal.add(lambda _: everything.history)
+    added = len(after) - len(before)
+    return Merging(journal.path, after, added, len(everything) - added)

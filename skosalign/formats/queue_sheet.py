@@ -1,0 +1,98 @@
+"""The queue as a spreadsheet to fill in, and the verdicts that come back in it."""
+
+import io
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from skosalign.core.decisions import ACCEPT, COMMENT, NO_COUNTERPART, REJECT, Decision, Matter
+from skosalign.core.problems import InputError, SkosalignError
+from skosalign.core.text import excerpt, plain
+from skosalign.formats.decisions import checked, id_of, rows_of
+from skosalign.formats.tables import Table
+
+_READ = ("verdict", "comment", "left_words", "relation", "right_words", "left", "right", "exported")
+_SPELLINGS = {
+    **dict.fromkeys(("accept", "accepted", "a", "yes", "y", "ok"), ACCEPT),
+    **dict.fromkeys(("reject", "rejected", "r", "no", "n"), REJECT),
+    **dict.fromkeys(("no counterpart", "no match"), NO_COUNTERPART),
+    "": COMMENT,
+}
+_WIDTHS = {"verdict": 16, "comment": 24, "left_words": 44, "right_words": 44, "reason": 40}
+
+
+def stamp(rule: Matter, words: str, seen: tuple[str, ...]) -> str:
+    """The cell `exported`: the rule as it went out, so that changes to it can be told."""
+    return " | ".join([_letters(words), " ".join(seen) or "-", *rule[:3]])
+
+
+def _letters(words: str) -> str:
+    """Spreadsheets rewrite numbers and spacing unasked, but leave letters alone."""
+    return id_of(re.sub(r"[\W\d_]", "", plain(words)).lower())[:5]
+
+
+def workbook(table: pl.DataFrame) -> bytes:
+    """An Excel workbook, in which no text is a formula."""
+    from openpyxl import Workbook
+    from openpyxl.styles import Font
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.title, sheet.freeze_panes = "Queue", "C2"
+    for row in (table.columns, *table.iter_rows()):
+        sheet.append(row)
+    for column, cells in zip(table, sheet.iter_cols(), strict=True):
+        cells[0].font = Font(bold=True)
+        sheet.column_dimensions[cells[0].coordinate[:-1]].width = _WIDTHS.get(column.name, 12)
+        for cell in cells if column.dtype == pl.String else ():
+            cell.data_type, cell.number_format = "s", "@"
+    choices = DataValidation("list", f'"{ACCEPT},{REJECT},{NO_COUNTERPART}"', allow_blank=True)
+    choices.add(f"A2:A{len(table) + 2}")
+    sheet.add_data_validation(choices)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def read(table: Table, who: str, when: str) -> list[Decision]:
+    """The decisions in the rows that are filled in. Their ids depend on the rows alone."""
+    if table.place("id") is not None and table.place("replaces") is not None:
+        raise InputError(table.name, "this is a decisions file; use `skosalign decisions merge`")
+    decisions = []
+    for line, row in rows_of(table, _READ):
+        try:
+            decisions += [one._replace(who=who, when=when) for one in _decisions(row)]
+        except SkosalignError as error:
+            raise InputError(table.name, str(error), line) from error
+    return decisions
+
+
+def _decisions(row: dict[str, str]) -> Iterator[Decision]:
+    spelled, comment = plain(row["verdict"]).lower(), plain(row["comment"])
+    if (verdict := _SPELLINGS.get(spelled)) is None:
+        raise SkosalignError(f'the verdict "{excerpt(spelled)}" must be accept, reject or no counterpart')
+    rule = was = Matter(row["left"], row["relation"], row["right"])
+    seen: tuple[str, ...] = ()
+    words = row["left_words"], row["right_words"]
+    if row["exported"]:
+        if len(parts := row["exported"].split(" | ")) != 5:
+            raise SkosalignError('the cell "exported" is damaged; it must stay as it was')
+        was, seen = Matter(*parts[2:]), tuple(parts[1].strip("-").split())
+        same_concepts = (rule.left, rule.right) == (was.left, was.right)
+        if verdict == ACCEPT and same_concepts and parts[0] != _letters(" ".join(words)):
+            raise SkosalignError("the words were changed, but not the IRIs under left and right")
+    if verdict == NO_COUNTERPART:
+        rule = was = Matter(rule.left)
+        seen = ()
+    if rule != was and checked(rule, verdict) != checked(was, verdict) and verdict != ACCEPT:
+        raise SkosalignError("the rule was changed; accept it, or change it back")
+    if verdict == COMMENT and not comment:
+        return
+    rule, was = checked(rule, verdict), checked(was, verdict)
+    id = id_of(*rule, *was, verdict, comment, *seen)
+    if rule == was:
+        yield Decision(rule, verdict, id, () if verdict == COMMENT else seen, comment=comment)
+    else:
+        yield Decision(rule, ACCEPT, id, comment=comment)
+        yield Decision(was, REJECT, id, seen)

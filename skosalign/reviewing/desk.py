@@ -1,0 +1,123 @@
+"""All that one reviewer works with, and the steps that they take."""
+
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.decisions import COMMENT, UNDO, Decision, Decisions, Matter
+from skosalign.core.problems import SkosalignError
+from skosalign.core.records import Records
+from skosalign.core.text import plain
+from skosalign.core.verdicts import labels_in
+from skosalign.core.vocabulary import Vocabulary
+from skosalign.formats.decisions import checked, id_of
+from skosalign.formats.journal import Journal
+from skosalign.reviewing.catalogue import Catalogue
+from skosalign.reviewing.concepts import Concepts
+from skosalign.reviewing.queue import Queue, named_in
+from skosalign.reviewing.trial import Sample, Trial
+
+MAX_COMMENT = 2_000
+
+
+class Step(NamedTuple):
+    """A verdict to give. `seen` are the ids of the standing verdicts that its giver knew of."""
+
+    matter: Matter
+    verdict: str
+    seen: tuple[str, ...] = ()
+
+
+class OvertakenError(SkosalignError):
+    """Someone has decided otherwise in the meantime. `ids` are to be `seen` to overrule that."""
+
+    def __init__(self, other: Decision, ids: tuple[str, ...]) -> None:
+        who = other.who or "Someone"
+        super().__init__(f"Not saved: {who} has already said “{other.verdict}” to {other.words()}.")
+        self.ids = ids
+
+
+def now() -> str:
+    """The time, as decisions record it."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Desk:
+    """The `queue` is not for several threads at once: hold `turn` while using it."""
+
+    def __init__(
+        self,
+        alignment: Alignment,
+        journal: Journal,
+        records: Records | None = None,
+        source: Vocabulary | None = None,
+        target: Vocabulary | None = None,
+        *,
+        name: str = "",
+        reviewer: str = "",
+        language: str = "",
+        seed: int = 0,
+    ) -> None:
+        self.alignment, self.journal, self.turn = alignment, journal, threading.Lock()
+        self.name, self.reviewer, self.language = name, plain(reviewer), language.lower()
+        decisions = journal.read()
+        labels = {**labels_in(decisions), **alignment.labels}
+        lefts = {*alignment.source_concepts, *named_in(m.left for m in decisions.binding)}
+        rights = {*alignment.target_concepts, *named_in(m.right for m in decisions.binding)}
+        if records is not None:
+            lefts.update(records.source["concept"].unique())
+            rights.update(records.target["concept"].unique())
+        self.source, self.target = Concepts(source, lefts, labels), Concepts(target, rights, labels)
+        self.catalogue = None if records is None else Catalogue(records)
+        self.queue = Queue(alignment, self.source, self.target, self.catalogue)
+        self.queue.update(decisions)
+        self.trial = Trial(alignment, self.queue.mentions["left"], self.source, self.target)
+        self.sample = None if records is None else Sample(self.trial, records, seed)
+
+    def decide(self, steps: Sequence[Step], comment: str = "") -> str:
+        """Store the verdicts as one step, and give its id."""
+        if len(comment := plain(comment)) > MAX_COMMENT:
+            raise SkosalignError(f"a comment may have {MAX_COMMENT:,} characters at most")
+        steps = [step._replace(matter=checked(step.matter, step.verdict)) for step in steps]
+        if len({step.matter for step in steps}) < len(steps):
+            raise SkosalignError("The rule is as it was. Change it, or accept it as it is.")
+        if any(s.verdict == UNDO or (s.verdict == COMMENT and not comment) for s in steps):
+            raise SkosalignError("give a verdict or a comment")
+        id = id_of(secrets.token_hex())
+
+        def made(known: Decisions) -> Iterator[Decision]:
+            for matter, verdict, seen in steps:
+                standing = [] if verdict == COMMENT else known.standing.get(matter, [])
+                for other in standing:
+                    if other.id not in seen and other.verdict != verdict:
+                        raise OvertakenError(other, known.ids(matter))
+                yield self._signed(matter, verdict, id, tuple(d.id for d in standing), comment)
+
+        self.journal.add(made)
+        return id
+
+    def undo(self, id: str) -> list[Decision]:
+        """Take a step back, which is itself recorded. Gives the decisions that are undone."""
+        undone, own = list[Decision](), id_of(secrets.token_hex())
+
+        def made(known: Decisions) -> Iterator[Decision]:
+            undone.extend(decision for decision in known.live if decision.id == id)
+            if not undone:
+                raise SkosalignError("That is undone already.")
+            for matter, verdict, *_ in undone:
+                if verdict != COMMENT and id not in known.ids(matter):
+                    raise OvertakenError(known.standing[matter][0], known.ids(matter))
+                yield self._signed(matter, UNDO, own, (id,))
+
+        self.journal.add(made)
+        return undone
+
+    def _signed(
+        self, matter: Matter, verdict: str, id: str, replaces: tuple[str, ...], comment: str = ""
+    ) -> Decision:
+        left = self.source.words(matter.left, self.language)
+        right = self.target.words(matter.right, self.language)
+        return Decision(matter, verdict, id, replaces, self.reviewer, now(), comment, left, right)

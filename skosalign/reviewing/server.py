@@ -1,0 +1,134 @@
+"""Serves the page to this computer alone."""
+
+import logging
+import mimetypes
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from typing import Any, Self
+
+from flask import Flask, Response, abort, request
+from flask.typing import ResponseReturnValue
+from waitress import create_server, wasyncore
+from werkzeug.exceptions import HTTPException
+
+from skosalign.core.curve import Aim
+from skosalign.core.problems import SkosalignError
+from skosalign.reviewing import answers, figures
+from skosalign.reviewing.concepts import Json
+from skosalign.reviewing.desk import Desk, OvertakenError
+from skosalign.reviewing.showing import View
+
+log = logging.getLogger(__name__)
+
+HOST = "127.0.0.1"
+MAX_REQUEST = 2**21
+_ON_THE_QUEUE: tuple[Callable[..., Json], ...] = (answers.queue, answers.rule, answers.concepts, figures.progress)
+_OTHERS: tuple[Callable[..., Json], ...] = (
+    *(answers.suggest, answers.history, answers.decide, answers.undo),
+    *(figures.start, figures.coverage, figures.spot, figures.attempt),
+)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def application(desk: Desk) -> Flask:
+    """The page, and the answers to its questions."""
+    # Windows may have been told that scripts are plain text, and browsers would not run them.
+    mimetypes.add_type("text/javascript", ".js")
+    app = Flask(__name__, static_url_path="")
+    app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST)
+    questions = {question.__name__: question for question in (*_ON_THE_QUEUE, *_OTHERS)}
+    usual = desk.alignment.cutoff(Aim())
+
+    @app.before_request
+    def refuse_other_origins() -> None:
+        own = f"http://{request.host}"
+        foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        if request.headers.get("Origin", own) != own or (foreign and request.path != "/"):
+            abort(403, "Only the review page itself may ask this.")
+
+    @app.after_request
+    def restrict(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.post("/api/<name>")
+    def answer(name: str) -> Json:
+        question = questions.get(name) or abort(404)
+        given = {**request.get_json()}
+        language = given.pop("language", desk.language)
+        cutoff = given.pop("cutoff", usual.confidence if usual else 1.0)
+        with desk.turn if question in _ON_THE_QUEUE else nullcontext():
+            decisions = desk.journal.read()
+            if question in _ON_THE_QUEUE:
+                desk.queue.update(decisions)
+            return question(View(desk, decisions, language, cutoff), **given)
+
+    @app.errorhandler(Exception)
+    def failed(error: Exception) -> ResponseReturnValue:
+        if isinstance(error, HTTPException):
+            return {"error": error.description}, error.code or 500
+        if isinstance(error, OvertakenError):
+            return {"error": str(error), "seen": error.ids}, 409
+        if isinstance(error, SkosalignError):
+            return {"error": str(error)}, 400
+        log.error("%s could not be answered: %r", request.path, error)
+        return {"error": f"The request could not be answered ({error!r})."}, 500
+
+    return app
+
+
+def listen(port: int) -> socket.socket:
+    """A socket on the loopback interface. The port 0 stands for any that is free."""
+    try:
+        return socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        problem = f"the port {port} is taken or cannot be used"
+        raise SkosalignError(f"{problem}; choose another, or leave --port out") from error
+
+
+class Review:
+    """A page that is served at `url` until `close`, and the file for its `decisions`."""
+
+    def __init__(self, desk: Desk, listener: socket.socket) -> None:
+        self.url = f"http://{HOST}:{listener.getsockname()[1]}/"
+        self.decisions = desk.journal.path
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._channels: dict[int, Any] = {}
+        self._server: Any = create_server(
+            application(desk), self._channels, sockets=[listener], threads=6, max_request_body_size=MAX_REQUEST
+        )
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        self._thread.start()
+
+    def wait(self) -> None:
+        """Serve until Ctrl-C."""
+        with self, suppress(KeyboardInterrupt):
+            while self._thread.is_alive():
+                self._thread.join(0.5)
+
+    def close(self) -> None:
+        """Stop serving. Every confirmed decision is on the disk already."""
+        if self._thread.is_alive():
+            self._server.task_dispatcher.shutdown()
+            self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+            self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,106 @@
+// Switches between the views, and hands them the keys.
+
+import { ask, remember, say, tab } from "./api.js";
+import { attempt } from "./attempt.js";
+import { concepts } from "./concepts.js";
+import { undo } from "./deciding.js";
+import { button, byId, fill, h, modal } from "./dom.js";
+import { history } from "./history.js";
+import { overview } from "./overview.js";
+import { queue } from "./queue.js";
+import { spot } from "./spot.js";
+
+// A view gives its `element`, a function to `refresh` it, and perhaps `keys` and what to `focus`.
+const VIEWS = {
+  overview: ["Overview", overview],
+  queue: ["Queue", queue],
+  concepts: ["Concepts", concepts],
+  try: ["Try it", attempt],
+  spot: ["Spot check", spot],
+  history: ["History", history],
+};
+const KEYS = [
+  ["J", "Next rule (or ↓)"], ["K", "Previous rule (or ↑)"], ["A", "Accept, or judge right"],
+  ["R", "Reject, or judge wrong"], ["T", "Change the relation"], ["E", "Edit either side"],
+  ["N", "Write a new rule"], ["X", "Mark “no counterpart”"], ["C", "Comment"], ["U", "Undo"],
+  ["/", "Search"], ["Esc", "Leave a box or a dialog"], ["1–6", "Go to a view"], ["S", "Cannot tell, in the spot check"],
+];
+let view;
+let busy = false;
+
+/** Runs one step at a time: a key that comes too early must not judge a rule unseen. */
+async function act(step) {
+  if (busy) return;
+  busy = true;
+  byId("main").setAttribute("aria-busy", "true");
+  try {
+    await step();
+  } catch (error) {
+    say(error.message, true);
+    if (error.error) await view.refresh();
+  } finally {
+    busy = false;
+    byId("main").removeAttribute("aria-busy");
+  }
+}
+
+function route() {
+  const name = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "overview";
+  const [title, make] = VIEWS[name];
+  document.title = `${title} · ${tab.facts.name} · skosalign`;
+  fill(byId("nav"), Object.entries(VIEWS).map(([key, [text]]) =>
+    h("a", { href: `#${key}`, "aria-current": key === name && "page" }, text)));
+  view = make(act);
+  fill(byId("main"), view.element).scrollTop = 0;
+  (view.focus ?? byId("main")).focus();
+  return view.refresh();
+}
+
+function help() {
+  const dialog = modal("Keys",
+    h("dl.keys", KEYS.map(([key, text]) => [h("dt", h("kbd", key)), h("dd", text)])),
+    h("div.row", h("span.grow"), button("primary", "Close", null, () => dialog.close())));
+}
+
+const takeBack = () => act(async () => view.refresh(await undo()));
+
+function onkeydown(event) {
+  const { target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  if (target.matches("input:not([type=range]), select")) {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    return (view.focus && view.focus !== target ? view.focus : byId("main")).focus();
+  }
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  const page = Object.keys(VIEWS)[key - 1];
+  const action = page ? () => (location.hash = page) : { u: takeBack, "?": help, ...view.keys }[key];
+  if (!action || (key.startsWith("Arrow") && target.matches(".evidence"))) return;
+  event.preventDefault();
+  // A key that is held down may move, but not decide.
+  if (!event.repeat || /^(j|k|Arrow)/.test(key)) action();
+}
+
+addEventListener("unhandledrejection", ({ reason }) => say(reason.message, true));
+const facts = await ask("start");
+if (tab.run !== facts.run) {
+  remember({ run: facts.run, language: facts.language, cutoff: facts.cutoffs.default ?? 1, steps: [], filter: {}, subjects: [] });
+}
+tab.facts = facts;
+byId("reviewer").textContent = facts.reviewer;
+byId("file").textContent = `Decisions go to ${facts.file}`;
+byId("help").addEventListener("click", help);
+byId("undo").addEventListener("click", takeBack);
+const language = fill(byId("language"), h("option", { value: "" }, "Any language"),
+  facts.languages.map((tag) => h("option", { value: tag, selected: tag === tab.language }, tag)));
+language.hidden = facts.languages.length < 2;
+language.addEventListener("change", () => {
+  remember({ language: language.value });
+  return view.refresh();
+});
+addEventListener("hashchange", route);
+addEventListener("keydown", onkeydown);
+// Another tab, or a colleague, may have decided in the meantime.
+document.addEventListener("visibilitychange", () => document.hidden || busy || view.refresh());
+say("");
+await route();

@@ -1,0 +1,61 @@
+// The evidence on one rule.
+
+import { tab } from "./api.js";
+import { counted, date, h, number, percent } from "./dom.js";
+import { card, chips, figure, meaning, pill, recordLink, relation, ruleList, ruleWords, side } from "./parts.js";
+
+const NOTICES = {
+  conflict: "Reviewers disagree, so this rule does not fire. Your verdict settles it.",
+  covered: "An accepted rule already gives this target to these records.",
+  "ruled out": "An earlier decision keeps this rule from firing. Accepting it makes an exception.",
+};
+
+const section = (title, ...children) => h("section", h("h3", title), children);
+
+function figures(rule) {
+  const { for: agree, against, waiting } = rule.examples ?? {};
+  const judged = rule.examples ? agree.count + against.count : 0;
+  const [hits, support] = rule.hits == null ? [agree?.count, judged] : [rule.hits, rule.support];
+  return h("div.row.figures",
+    rule.confidence != null && figure(percent(rule.confidence), "confidence"),
+    support > 0 && figure(`${number(hits)} of ${number(support)}`,
+      `${rule.hits == null ? "indexed" : "training"} records agree`),
+    waiting?.count > 0 && figure(number(waiting.count), "records wait for it"),
+    rule.longer > 0 && figure(number(rule.longer), "longer rules fall if it is rejected"));
+}
+
+function examples(rule) {
+  const marked = new Set([...rule.left, ...rule.right].flat().map((concept) => concept.iri));
+  const some = (title, { count, records }) =>
+    section(`${title} (${number(count)})`, records.length === 0 && h("p.soft", "None."),
+      records.map((record) => h("div.record",
+        h("div.clip", { title: record.id }, recordLink(record, record.title || record.id)),
+        chips(record, marked))));
+  const { for: agree, against, waiting } = rule.examples;
+  if (agree.count + against.count > 0) return [some("Records for", agree), some("Records against", against)];
+  return waiting.count > 0 && [some("Records it would apply to", waiting), h("div")];
+}
+
+const decisions = (rule) =>
+  section(counted(rule.decisions.length, "decision"), rule.decisions.map((one) =>
+    h("p", pill(one.verdict), " ", one.comment, " ", h("span.soft", [one.who, date(one.when)].filter(Boolean).join(", ")))));
+
+/** `open` shows another rule. */
+export function evidence(rule, open) {
+  const target = (other) => h("span.rule", relation(other.relation), " ", h("span.right", side(other.right)));
+  const source = (other) => h("span.rule", side(other.left), " ", relation(other.relation));
+  return [
+    h("div", h("h2", ruleWords(rule)),
+      h("p.soft", rule.state && rule.state !== "open" && [pill(rule.state), " "], meaning(rule))),
+    NOTICES[rule.state] && h("p.notice", NOTICES[rule.state]),
+    figures(rule),
+    rule.reason && section("Why they matched", h("ul", rule.reason.split(/; (?![^“]*”)/).map((why) => h("li", why)))),
+    rule.decisions.length > 0 && decisions(rule),
+    h("div.pair",
+      section(tab.facts.source, rule.sources.map((concept) => card(concept))),
+      section(tab.facts.target, rule.targets.map((concept) => card(concept, "target"))),
+      rule.examples && examples(rule),
+      rule.rivals.length > 0 && section("Rival targets", ruleList(rule.rivals, open, target)),
+      rule.kin.length > 0 && section("Other ways to this target", ruleList(rule.kin, open, source))),
+  ];
+}

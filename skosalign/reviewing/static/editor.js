@@ -1,0 +1,110 @@
+// Writes a new rule, or changes one. A change accepts the new rule and rejects the old one.
+
+import { choose, commentField, decide, form, step } from "./deciding.js";
+import { fill, h, select } from "./dom.js";
+import { RELATIONS, meaning, plainWords, ruleWords, sign } from "./parts.js";
+import { picker, token } from "./picker.js";
+
+const JOINTS = {
+  left: [["AND", "AND"], ["OR", "OR"], ["AND NOT", "AND NOT"]],
+  right: [["AND", "AND (both)"], ["OR", "OR (either)"]],
+};
+
+function sideEditor(side, title, branches, changed) {
+  const terms = branches.flatMap((branch) =>
+    branch.map((concept, at) => ({ concept, joint: concept.not ? "AND NOT" : at ? "AND" : "OR" })));
+  const tokens = h("span", { style: { display: "contents" } });
+  const box = picker(side, `Add a ${title.toLowerCase()} concept`,
+    (concept) => draw(terms.push({ concept, joint: "AND" })), () => draw(terms.pop()));
+
+  function draw() {
+    fill(tokens, terms.map((one, at) => [
+      at > 0 && select(`Joint before ${one.concept.label}`, JOINTS[side], one.joint, (joint) => {
+        one.joint = joint;
+        changed();
+      }),
+      token(one.concept, () => {
+        terms.splice(at, 1);
+        draw();
+        box.input.focus();
+      }),
+    ]));
+    changed();
+  }
+
+  function value() {
+    const alternatives = [];
+    for (const [at, { concept, joint }] of terms.entries()) {
+      if (at === 0 || joint === "OR") alternatives.push([]);
+      alternatives.at(-1).push({ ...concept, not: at > 0 && joint === "AND NOT" });
+    }
+    return alternatives;
+  }
+
+  return { draw, value, input: box.input, element: h("div.field", h("h3", title), h("div.row", tokens, box.element)) };
+}
+
+const text = (branches) =>
+  branches.map((branch) => branch.map((c) => (c.not ? "NOT " : "") + c.iri).join(" AND ")).join(" OR ");
+
+/** Gives a function that saves a rule in the place of `old`. A second try overrules a colleague. */
+function saver(old) {
+  const overruled = new Map();
+  return async (rule, comment) => {
+    const matter = { left: text(rule.left), relation: rule.relation, right: text(rule.right) };
+    const key = JSON.stringify(matter);
+    const seen = overruled.get(key) ?? [];
+    const steps = [step({ matter, seen }, "accept")];
+    if (old) steps.push(step({ matter: old.matter, seen: [...old.seen, ...seen] }, "reject"));
+    try {
+      await decide(steps, `${old ? "Changed to" : "New rule"}: ${plainWords(rule)}`, comment);
+    } catch (error) {
+      if (!error.seen) throw error;
+      overruled.set(key, [...seen, ...error.seen]);
+      throw new Error(`${error.message} Save again to overrule that.`);
+    }
+  };
+}
+
+/** Starts from `draft`, which is replaced if it has been judged as a `matter`. */
+export function edit(draft, focus = "right") {
+  const preview = h("p.soft", { "aria-live": "polite" });
+  const current = () => ({ left: sides.left.value(), relation: relation.value, right: sides.right.value() });
+  function changed() {
+    const rule = current();
+    fill(preview, rule.left.length && rule.right.length
+      ? [ruleWords(rule), h("br"), meaning(rule)]
+      : "Type a few letters and press Enter to add a concept. Backspace removes the last one.");
+  }
+  const sides = {
+    left: sideEditor("left", "Source", draft.left ?? [], changed),
+    right: sideEditor("right", "Target", draft.right ?? [], changed),
+  };
+  const relation = select("Relation",
+    Object.entries(RELATIONS).map(([key, { name }]) => [key, `${sign(key)}  ${name}`]),
+    RELATIONS[draft.relation] ? draft.relation : "<", changed);
+  Object.values(sides).forEach((side) => side.draw());
+  sides[draft.left ? focus : "left"].input.autofocus = true;
+
+  const save = saver(draft.matter && draft);
+  return form(draft.matter ? "Edit the rule" : "New rule",
+    [sides.left.element, h("div.row", relation), sides.right.element, preview, commentField("Comment (optional)")],
+    draft.matter ? "Accept this instead" : "Accept",
+    (fields) => {
+      const rule = current();
+      const unfinished = Object.values(sides).find((side) => side.input.value.trim());
+      if (unfinished) throw new Error(`“${unfinished.input.value}” is not chosen yet: pick it from the list, or clear it.`);
+      if (!rule.left.length || !rule.right.length) throw new Error("A rule needs a concept on each side.");
+      return save(rule, fields.elements.comment.value);
+    });
+}
+
+export function changeRelation(rule) {
+  const others = Object.keys(RELATIONS).filter((key) => key !== rule.relation);
+  const choices = others.map((relation) => ({
+    value: { ...rule, relation },
+    text: h("span", h("b", `${sign(relation)} ${RELATIONS[relation].name}`), h("br"),
+      h("span.soft", meaning({ ...rule, relation }))),
+  }));
+  return choose(`Change the relation of ${plainWords(rule)}`, choices, "Accept this instead", saver(rule));
+}

@@ -1,0 +1,106 @@
+// What to expect of the alignment, at a cut-off of the reviewer's choice.
+
+import { ask, latest, remember, say, tab } from "./api.js";
+import { chart } from "./chart.js";
+import { button, counted, fill, h, number, percent } from "./dom.js";
+import { figure } from "./parts.js";
+import { visitQueue } from "./queue.js";
+
+const TALLY = [
+  ["accepted", "Accepted"], ["rejected", "Rejected"], ["covered", "Covered by an accepted rule"],
+  ["ruled out", "Ruled out by a decision"], ["conflict", "In conflict"],
+  ["outdated", "With a concept that is deprecated or gone"], ["open", "Still to review"],
+];
+
+function command(text) {
+  const copy = () => navigator.clipboard.writeText(text).then(() => say("Copied."));
+  return h("div.command", h("code.grow", text), button("small", "Copy", null, copy, { "aria-label": `Copy ${text}` }));
+}
+
+export function overview() {
+  const { facts } = tab;
+  const askCoverage = latest("coverage");
+  const measured = facts.points.filter((point) => "precision" in point);
+  const most = Math.max(facts.points[0].rules, 1);
+  const [quality, coverage] = [0, 1].map(() => h("div", { style: { display: "contents" } }));
+  const [plot, tally, commands] = [h("div"), h("tbody"), h("div.stack", { style: { gap: "6px" } })];
+  const tile = (value, caption) => h("div.panel", figure(value, caption));
+  const value = h("b.number");
+  const slider = h("input.grow", {
+    id: "cutoff", type: "range", min: 0, max: 1, step: 0.01,
+    oninput: () => draw(slider.valueAsNumber), onchange: cover,
+  });
+  function choose(cutoff) {
+    draw(cutoff);
+    return cover();
+  }
+  const presets = [["Default", facts.cutoffs.default], ["Best F1", facts.heldOut && facts.cutoffs.best]]
+    .filter(([, cutoff]) => cutoff != null)
+    .map(([text, cutoff]) => button("small", text, null, () => choose(cutoff), { value: cutoff }));
+
+  function draw(cutoff) {
+    remember({ cutoff });
+    slider.value = cutoff;
+    value.textContent = cutoff.toFixed(2);
+    for (const preset of presets) preset.setAttribute("aria-pressed", String(Number(preset.value) === cutoff));
+    const point = facts.points.find((other) => other.cutoff >= cutoff);
+    const pick = (other) => choose(other.cutoff);
+    if (measured.length) {
+      const axis = (key, title) => ({ title, of: (p) => p[key], tick: percent });
+      const share = (key) => (point?.[key] == null ? "–" : percent(point[key]));
+      fill(plot, chart(measured, point, axis("recall", "Recall"), axis("precision", "Precision"), pick));
+      fill(quality, tile(share("precision"), "of assigned concepts should be right"),
+        tile(share("recall"), "of the real concepts should be found"));
+    } else {
+      fill(plot, chart(facts.points, point,
+        { title: "Cut-off", of: (p) => p.cutoff, tick: (share) => share.toFixed(1) },
+        { title: "Rules", of: (p) => p.rules / most, tick: (share) => number(Math.round(share * most)) }, pick));
+      fill(quality, tile(number(point?.rules ?? facts.certain), `of ${counted(facts.points[0].rules, "rule")} reach the cut-off`));
+    }
+    const option = `--cutoff ${cutoff.toFixed(2)}`;
+    // Published rules stand alone and have a curve of their own, so they go by the precision.
+    const aim = point?.precision ? `--min-precision ${Math.floor(point.precision * 100) / 100}` : option;
+    fill(commands, command(`skosalign translate ${facts.arguments} RECORDS -o OUT ${option}`),
+      command(`skosalign publish ${facts.arguments} -o OUT.rdf ${aim}`));
+  }
+
+  async function cover() {
+    if (!facts.records) return fill(coverage, tile("–", "Add --records to see how much of the catalogue is covered"));
+    if (!coverage.children.length) fill(coverage, tile("…", "Translating the records"), tile("…", "Translating the records"));
+    const found = await askCoverage({});
+    if (!found) return;
+    const share = (count) => (count && count < found.records / 200 ? "<1%" : percent(count / (found.records || 1)));
+    const about = found.records < found.population ? "≈ " : "";
+    const which = counted(found.population, found.waiting ? "waiting record" : "indexed record");
+    fill(coverage, tile(about + share(found.covered), `of ${which} get a concept`),
+      tile(about + share(found.checked), "get one from an accepted rule"));
+  }
+
+  async function refresh() {
+    draw(tab.cutoff);
+    const counts = await ask("progress");
+    const rows = TALLY.filter(([state]) => counts[state] || ["accepted", "rejected", "open"].includes(state));
+    const row = (link, count) => h("tr", h("td", link), h("td.number", number(count)));
+    fill(tally,
+      rows.map(([show, text]) => row(h("a", { href: "#queue", onclick: () => visitQueue({ show }) }, text), counts[show])),
+      row(h("a", { href: "#concepts", onclick: () => remember({ concepts: "lone" }) }, "Concepts with no counterpart"), counts.lone));
+    await cover();
+  }
+
+  const element = h("div.page.stack",
+    h("div.row", h("h1.grow.rule", facts.source, " → ", facts.target),
+      h("a.button.primary", { href: "#queue" }, "Review the queue")),
+    h("div.tiles", quality, coverage),
+    h("div.split",
+      h("section.panel.stack",
+        h("div", h("h2", "Choose the cut-off"), h("p.soft", measured.length
+          ? `Measured on ${counted(facts.heldOut, "held-out record")}, before any review. A higher cut-off assigns less, and errs less.`
+          : "This alignment has no measured quality. With records, the spot check gives its precision.")),
+        plot,
+        h("div.row", h("label", { for: "cutoff" }, "Cut-off"), value, slider, presets)),
+      h("div.stack",
+        h("section.panel", h("h2", "Progress"), h("table.tally", tally)),
+        h("section.panel.stack", { style: { gap: "8px" } }, h("h2", "Use this cut-off"),
+          h("p.soft", "The other views follow it. The commands find your decisions themselves."), commands))));
+  return { element, refresh };
+}
