@@ -82,7 +82,9 @@ def in_force(between: Between, origin: object, named: File | None) -> Decisions:
     return decisions
 
 
-def find(between: Between, origin: object, named: File | None, new: bool = False) -> dict[Path, Decisions]:
+def find(
+    between: Between, origin: object, named: File | None, new: bool = False
+) -> dict[Path, Decisions]:
     """The file that is named, else that with the alignment's name, else all in its folder.
 
     Only files for the same two vocabularies count. The user is told of any that go unused.

@@ -27,7 +27,7 @@ MAX_ROWS = 2**20 - 1
 
 
 @dataclass(frozen=True)
-class Merging:
+class Exchange:
     """The `decisions` in the `file` now, of which so many were `added` and `known` before."""
 
     file: Path
@@ -83,7 +83,9 @@ def export_queue(
         files.write({output: [queue_sheet.workbook(sheet)]})
     else:
         # Without the mark, Excel takes a CSV file for text in a local encoding.
-        files.write({output: ["\ufeff" * (files.suffix(output) == ".csv"), *reports.write(sheet, output)]})
+        files.write(
+            {output: ["\ufeff" * (files.suffix(output) == ".csv"), *reports.write(sheet, output)]}
+        )
     return len(sheet)
 
 
@@ -93,7 +95,7 @@ def import_queue(
     *,
     decisions: File | None = None,
     reviewer: str | None = None,
-) -> Merging:
+) -> Exchange:
     """Add the verdicts and comments in a spreadsheet to the decisions: all of them, or none.
 
     A verdict that contradicts one given since the export makes a conflict.
@@ -111,16 +113,22 @@ def import_queue(
 
     def new(known: Decisions) -> Iterator[Decision]:
         for one in filled:
-            if one.verdict == COMMENT or one.comment or known.verdicts.get(one.matter) != one.verdict:
-                yield one._replace(left_words=words(one.matter.left), right_words=words(one.matter.right))
+            if (
+                one.verdict == COMMENT
+                or one.comment
+                or known.verdicts.get(one.matter) != one.verdict
+            ):
+                yield one._replace(
+                    left_words=words(one.matter.left), right_words=words(one.matter.right)
+                )
 
     journal = journal_for(rules, alignment, decisions)
     before = len(journal.read())
     after = journal.add(new)
-    return Merging(journal.path, after, len(after) - before, len(filled) - len(after) + before)
+    return Exchange(journal.path, after, len(after) - before, len(filled) - len(after) + before)
 
 
-def merge_decisions(inputs: Sequence[File], output: File) -> Merging:
+def merge_decisions(inputs: Sequence[File], output: File) -> Exchange:
     """Add all decisions in the files to `output`, which may be new or one of them.
 
     Nothing is overwritten: verdicts that contradict each other stay, as `decisions.conflicts`.
@@ -145,4 +153,4 @@ def merge_decisions(inputs: Sequence[File], output: File) -> Merging:
     everything = Decisions().plus(one for some in read.values() for one in some.history)
     after = journal.add(lambda _: everything.history)
     added = len(after) - len(before)
-    return Merging(journal.path, after, added, len(everything) - added)
+    return Exchange(journal.path, after, added, len(everything) - added)

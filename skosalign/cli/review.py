@@ -93,7 +93,8 @@ def export(
     print(
         f"Wrote {counted(count, 'rule')} to {output}. Under verdict, put accept, reject or "
         f"no counterpart. Then run:\n  skosalign decisions import {alignment} {output}"
-        + f" --decisions {decisions}" * bool(decisions)
+        + f" --decisions {decisions}"
+        * bool(decisions)
     )
 
 
@@ -121,12 +122,17 @@ def merge(
     _print(skosalign.merge_decisions(files, output))
 
 
-def _print(result: "skosalign.Merging") -> None:
+def _print(result: "skosalign.Exchange") -> None:
     known = f"; {result.known:,} more had been there" * bool(result.known)
     print(f"Added {counted(result.added, 'decision')} to {result.file}{known}.")
     if conflicts := result.decisions.conflicts:
-        print(f"\n{counted(len(conflicts), 'conflict')}. These rules do not fire until you settle them in `skosalign review`:")
+        print(
+            f"\n{counted(len(conflicts), 'conflict')}. These rules do not fire until "
+            "you settle them in `skosalign review`:"
+        )
     for sides in conflicts:
         print(f"\n  {sides[0].words()}")
         for one in sides:
-            print(f"    {one.verdict:8}{one.who}, {one.when}" + f": {one.comment}" * bool(one.comment))
+            print(
+                f"    {one.verdict:8}{one.who}, {one.when}" + f": {one.comment}" * bool(one.comment)
+            )

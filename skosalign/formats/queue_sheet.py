@@ -42,7 +42,7 @@ def workbook(table: pl.DataFrame) -> bytes:
     sheet = book.worksheets[0]
     sheet.title, sheet.freeze_panes = "Queue", "C2"
     for row in (table.columns, *table.iter_rows()):
-        sheet.append(row)
+        sheet.append(list(row))
     for column, cells in zip(table, sheet.iter_cols(), strict=True):
         cells[0].font = Font(bold=True)
         sheet.column_dimensions[cells[0].coordinate[:-1]].width = _WIDTHS.get(column.name, 12)
@@ -71,7 +71,9 @@ def read(table: Table, who: str, when: str) -> list[Decision]:
 def _decisions(row: dict[str, str]) -> Iterator[Decision]:
     spelled, comment = plain(row["verdict"]).lower(), plain(row["comment"])
     if (verdict := _SPELLINGS.get(spelled)) is None:
-        raise SkosalignError(f'the verdict "{excerpt(spelled)}" must be accept, reject or no counterpart')
+        raise SkosalignError(
+            f'the verdict "{excerpt(spelled)}" must be accept, reject or no counterpart'
+        )
     rule = was = Matter(row["left"], row["relation"], row["right"])
     seen: tuple[str, ...] = ()
     words = row["left_words"], row["right_words"]

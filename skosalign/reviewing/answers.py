@@ -36,13 +36,18 @@ def rule(view: View, matter: dict[str, str]) -> Json:
     sources, targets = sorted(named_in([judged.left])), sorted(named_in([judged.right]))
     near = queue.rows(queue.naming("left", sources))
     kin = near.filter(same_right, ~same_left)
-    shadowed = Shadow([judged]).over(kin.filter(~pl.col("state").is_in(["accepted", "rejected", "ruled out"])))
+    shadowed = Shadow([judged]).over(
+        kin.filter(~pl.col("state").is_in(["accepted", "rejected", "ruled out"]))
+    )
     if kin.is_empty():
         kin = queue.rows(queue.naming("right", targets)).filter(same_right, ~same_left)
     examples = None
     if catalogue := desk.catalogue:
         examples = {
-            kind: {"count": len(some), "records": [view.record(catalogue, int(r)) for r in some[:3]]}
+            kind: {
+                "count": len(some),
+                "records": [view.record(catalogue, int(r)) for r in some[:3]],
+            }
             for kind, some in catalogue.examples(judged.left, judged.right).items()
         }
     best = pl.col("hits").fill_null(0), pl.col("confidence").fill_null(1), -pl.col("row")
@@ -50,7 +55,9 @@ def rule(view: View, matter: dict[str, str]) -> Json:
         "sources": [_source_card(view, iri) for iri in sources[:_CARDS]],
         "targets": [desk.target.card(iri, view.language) for iri in targets[:_CARDS]],
         "examples": examples,
-        "rivals": view.rules(near.filter(same_left, ~itself).sort(best, descending=True).head(_FEW)),
+        "rivals": view.rules(
+            near.filter(same_left, ~itself).sort(best, descending=True).head(_FEW)
+        ),
         "kin": view.rules(kin.top_k(_FEW, by=best).sort(best, descending=True)),
         "longer": len(shadowed),
         "decisions": [
@@ -75,9 +82,16 @@ def concepts(view: View, show: str = "gaps", search: str = "", offset: int = 0) 
     best = (
         singles.filter(pl.col("state").is_in(["open", "accepted", "covered"]))
         .group_by(concept="left")
-        .agg(pl.col("row").get(sureness.arg_max()), sureness=sureness.filter(pl.col("relation").is_in(TRANSLATING)).max())
+        .agg(
+            pl.col("row").get(sureness.arg_max()),
+            sureness=sureness.filter(pl.col("relation").is_in(TRANSLATING)).max(),
+        )
     )
-    uses = desk.catalogue.source.uses if desk.catalogue else singles.group_by(concept="left").agg(uses=pl.max("support"))
+    uses = (
+        desk.catalogue.source.uses
+        if desk.catalogue
+        else singles.group_by(concept="left").agg(uses=pl.max("support"))
+    )
     lone = [matter.left for matter, verdict in verdicts.items() if verdict == NO_COUNTERPART]
     accepted = (Expression.parse(m.left) for m, verdict in verdicts.items() if verdict == ACCEPT)
     mapped = [needs[0] for left in accepted for needs, _ in left.branches if len(needs) == 1]

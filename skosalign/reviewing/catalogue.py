@@ -20,7 +20,9 @@ class Postings:
         by_concept = annotations.unique(["concept", "record"]).sort("concept", "record")
         self.uses = by_concept.group_by("concept", maintain_order=True).len("uses")
         ends = self.uses["uses"].cum_sum().to_list()
-        self._spans = dict(zip(self.uses["concept"], zip([0, *ends], ends, strict=False), strict=True))
+        self._spans = dict(
+            zip(self.uses["concept"], zip([0, *ends], ends, strict=False), strict=True)
+        )
         self._records: Ints = by_concept["record"].to_numpy().astype(np.int64)
 
     def having(self, concept: str) -> Ints:
@@ -52,7 +54,7 @@ class Catalogue:
         self._untitled = (records.titles.fill_null("") == "").to_numpy()
 
     def examples(self, left: str, right: str) -> dict[str, Ints]:
-        """The records that speak "for" a rule, "against" it, or are "waiting"; titled ones first."""
+        """The records that speak "for" a rule, "against" it, or are "waiting"; titles first."""
         matched = self.source.matching(left)
         matched = matched[np.argsort(self._untitled[matched], kind="stable")]
         known, agree = self._by_people[matched], np.isin(matched, self.target.matching(right))

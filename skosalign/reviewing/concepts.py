@@ -80,7 +80,12 @@ class Concepts:
     def brief(self, iri: str, language: str) -> Json:
         """What is needed to name the concept."""
         label, notation = self.label(iri, language), next(iter(self._concept(iri).notations), "")
-        return {"iri": iri, "label": label, "notation": "" if notation == label else notation, "flaw": self.flaw(iri)}
+        return {
+            "iri": iri,
+            "label": label,
+            "notation": "" if notation == label else notation,
+            "flaw": self.flaw(iri),
+        }
 
     def side(self, side: str, language: str) -> list[list[Json]]:
         """The alternatives of a side, each with the concepts that it needs or excludes."""
@@ -92,7 +97,9 @@ class Concepts:
     def card(self, iri: str, language: str) -> Json:
         """All that helps to tell what the concept means."""
         concept, brief = self._concept(iri), self.brief(iri, language)
-        names = sorted((*concept.labels, *concept.synonyms), key=lambda t: t.base_language != language)
+        names = sorted(
+            (*concept.labels, *concept.synonyms), key=lambda t: t.base_language != language
+        )
         others = dict.fromkeys(text.value for text in names if text.value != brief["label"])
         return brief | {
             "definition": preferred(concept.definitions, language),

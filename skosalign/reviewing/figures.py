@@ -1,4 +1,4 @@
-"""What the page asks about the quality of the whole. Each function answers at /api/ and its name."""
+"""What the page asks about the whole. Each function answers at /api/ and its name."""
 
 import shlex
 from collections import Counter
@@ -25,8 +25,12 @@ def start(view: View) -> Json:
     vocabularies = desk.source.vocabulary, desk.target.vocabulary
     confidences = np.sort(alignment.table["confidence"].to_numpy())
     kept = (len(confidences) - np.searchsorted(confidences, CUTOFFS)).tolist()
-    points = [{"cutoff": cutoff, "rules": rules} for cutoff, rules in zip(CUTOFFS, kept, strict=True)]
-    for point, quality in zip(points, alignment.curve.points if alignment.curve else (), strict=False):
+    points = [
+        {"cutoff": cutoff, "rules": rules} for cutoff, rules in zip(CUTOFFS, kept, strict=True)
+    ]
+    for point, quality in zip(
+        points, alignment.curve.points if alignment.curve else (), strict=False
+    ):
         if quality.assigned:
             point |= {"precision": quality.precision, "recall": quality.recall, "f1": quality.f1}
     elsewhere = desk.journal.path != beside(desk.name)
@@ -34,14 +38,21 @@ def start(view: View) -> Json:
     return {
         "name": desk.name,
         "file": str(desk.journal.path),
-        "arguments": shlex.join([desk.name, *(("--decisions", str(desk.journal.path)) if elsewhere else ())]),
+        "arguments": shlex.join(
+            [desk.name, *(("--decisions", str(desk.journal.path)) if elsewhere else ())]
+        ),
         # A tab keeps its cut-off and filters for as long as this stays the same.
         "run": f"{desk.journal.path.resolve()} {len(alignment)} {desk.language}",
         "certain": int((confidences == 1).sum()),
         "reviewer": desk.reviewer,
         **{
             side: (known and known.scheme.title) or scheme.title or scheme.iri or side.title()
-            for side, scheme, known in zip(("source", "target"), (alignment.source, alignment.target), vocabularies, strict=True)
+            for side, scheme, known in zip(
+                ("source", "target"),
+                (alignment.source, alignment.target),
+                vocabularies,
+                strict=True,
+            )
         },
         "language": desk.language,
         "languages": sorted({tag for v in vocabularies if v for tag in v.languages} - {""}),
@@ -89,7 +100,8 @@ def spot(view: View) -> Json:
         if matter not in view.decisions.verdicts:
             # Neither the confidence nor the real targets are shown, as they would sway the judge.
             upcoming = view.matter(matter) | {
-                "record": view.record(desk.catalogue, desk.sample.positions[record]) | {"target": []},
+                "record": view.record(desk.catalogue, desk.sample.positions[record])
+                | {"target": []},
                 "concept": desk.target.card(concept, view.language),
             }
             break
@@ -111,18 +123,28 @@ def attempt(view: View, subjects: list[str]) -> Json:
         return {"concepts": []}
     result = view.desk.trial.on(subjects, view.decisions, min(view.cutoff, _LEAST))
     table = result.alignment.table.with_columns(state=pl.when("accepted").then(pl.lit("accepted")))
-    offering = table.filter(pl.col("relation").is_in(SUGGESTING) | pl.col("right").str.contains(" OR "))
-    offering = offering.filter(pl.Series([_holds(left, {*subjects}) for left in offering["left"]], dtype=pl.Boolean))
+    offering = table.filter(
+        pl.col("relation").is_in(SUGGESTING) | pl.col("right").str.contains(" OR ")
+    )
+    offering = offering.filter(
+        pl.Series([_holds(left, {*subjects}) for left in offering["left"]], dtype=pl.Boolean)
+    )
 
     def entry(concept: str, confidence: float, fate: str, rules: pl.DataFrame) -> Json:
         why = {"rules": view.rules(rules.head(_REASONS)), "more": max(len(rules) - _REASONS, 0)}
-        return view.desk.target.brief(concept, view.language) | why | {"confidence": confidence, "fate": fate}
+        return (
+            view.desk.target.brief(concept, view.language)
+            | why
+            | {"confidence": confidence, "fate": fate}
+        )
 
     ranked = []
     for rank, (concept, confidence) in enumerate(result.assigned["concept", "confidence"].rows()):
         if confidence >= view.cutoff or rank < _RANKED:
             fate = "assigned" if confidence >= view.cutoff else "below"
-            ranked.append(entry(concept, confidence, fate, table[result.firings.filter(rank=rank)["rule"]]))
+            ranked.append(
+                entry(concept, confidence, fate, table[result.firings.filter(rank=rank)["rule"]])
+            )
     for concept, confidence in result.suggested["concept", "confidence"].head(_RANKED).rows():
         rules = offering.filter(pl.col("right").str.split(" ").list.contains(concept))
         ranked.append(entry(concept, confidence, "offered", rules))

@@ -23,7 +23,11 @@ class Mentions:
 
     def of(self, concepts: Collection[str] | pl.Series) -> Flags:
         """Marks the rules that name any of the concepts."""
-        wanted = concepts if isinstance(concepts, pl.Series) else pl.Series(list(concepts), dtype=pl.String)
+        wanted = (
+            concepts
+            if isinstance(concepts, pl.Series)
+            else pl.Series(list(concepts), dtype=pl.String)
+        )
         named = self.concepts.is_in(wanted.implode()).to_numpy()
         sides = np.zeros(self._sides, bool)
         sides[self._side[named[self._concept]]] = True

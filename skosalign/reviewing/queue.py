@@ -81,7 +81,8 @@ class Queue:
         """The rules, each with its `row` and `state`."""
         rows = np.flatnonzero(which) if which.dtype == bool else which
         rows = rows[self._states[rows] != _WITHDRAWN]
-        return self.table[rows].with_columns(row=rows, state=pl.Series(STATES)[self._states[rows]])
+        states = pl.Series(STATES).gather(self._states[rows])
+        return self.table.select(pl.all().gather(rows)).with_columns(row=rows, state=states)
 
     def near(self, rules: Collection[Matter]) -> Flags:
         """Marks the rules that have a concept of these on each side."""
@@ -138,11 +139,14 @@ class Queue:
             tests.append(pl.col("relation") == wanted.relation)
         if wanted.shape:
             tests.append(pl.col("compound") == (wanted.shape == "compound"))
-        passing = self._shown(wanted.show) & self.table.select(pl.all_horizontal(tests)).to_series().to_numpy()
+        passing = (
+            self._shown(wanted.show)
+            & self.table.select(pl.all_horizontal(tests)).to_series().to_numpy()
+        )
         for word in wanted.search.split():
             left, right = (self.naming(s, c.containing(word)) for s, c in self._concepts.items())
             passing &= left | right
-        return self._order[passing[self._order]]
+        return self._order.compress(passing[self._order])
 
     def _shown(self, show: str) -> Flags:
         if show in STATES:
@@ -154,7 +158,9 @@ class Queue:
         if show == "commented":
             rules = {d.matter for d in self.decisions.live if d.matter.relation and d.comment}
             commented = np.zeros_like(shown)
-            commented[self.rows(self.near(rules)).join(as_table(rules), IDENTITY)["row"].to_numpy()] = True
+            commented[
+                self.rows(self.near(rules)).join(as_table(rules), IDENTITY)["row"].to_numpy()
+            ] = True
             return commented
         return shown
 

@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from flask import Flask, Response, abort, request
 from flask.typing import ResponseReturnValue
-from waitress import create_server, wasyncore
+from waitress import wasyncore
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from skosalign.core.curve import Aim
@@ -24,7 +25,12 @@ log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 MAX_REQUEST = 2**21
-_ON_THE_QUEUE: tuple[Callable[..., Json], ...] = (answers.queue, answers.rule, answers.concepts, figures.progress)
+_ON_THE_QUEUE: tuple[Callable[..., Json], ...] = (
+    answers.queue,
+    answers.rule,
+    answers.concepts,
+    figures.progress,
+)
 _OTHERS: tuple[Callable[..., Json], ...] = (
     *(answers.suggest, answers.history, answers.decide, answers.undo),
     *(figures.start, figures.coverage, figures.spot, figures.attempt),
@@ -109,7 +115,11 @@ class Review:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._channels: dict[int, Any] = {}
         self._server: Any = create_server(
-            application(desk), self._channels, sockets=[listener], threads=6, max_request_body_size=MAX_REQUEST
+            application(desk),
+            self._channels,
+            sockets=[listener],
+            threads=6,
+            max_request_body_size=MAX_REQUEST,
         )
         self._thread = threading.Thread(target=self._server.run, daemon=True)
         self._thread.start()

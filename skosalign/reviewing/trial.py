@@ -28,7 +28,9 @@ _Z = 1.959964
 class Trial:
     """`lefts` is the index of the alignment's left sides."""
 
-    def __init__(self, alignment: Alignment, lefts: Mentions, source: Concepts, target: Concepts) -> None:
+    def __init__(
+        self, alignment: Alignment, lefts: Mentions, source: Concepts, target: Concepts
+    ) -> None:
         self._alignment, self._lefts, self._source, self._target = alignment, lefts, source, target
 
     def rules(self, subjects: Collection[str] | pl.Series, decisions: Decisions) -> Alignment:
@@ -46,7 +48,9 @@ class Trial:
 
     def on(self, subjects: list[str], decisions: Decisions, least: float) -> Translation:
         """What one record with the subjects would get at the cut-off `least`."""
-        source = pl.DataFrame({"record": 0, "concept": sorted(set(subjects))}).cast({"record": pl.UInt32})
+        source = pl.DataFrame({"record": 0, "concept": sorted(set(subjects))}).cast(
+            {"record": pl.UInt32}
+        )
         no, blank = pl.Series([False]), pl.Series([""])
         record = Records(blank, source, source.clear(), no, no, blank, "the subjects")
         return _translated(self.rules(subjects, decisions), record, least)
@@ -85,7 +89,9 @@ class Sample:
                 self._scores = self._scored(self.records, decisions).sort("draw")
             elif changed:
                 concepts = named_in(matter.left for matter in changed)
-                again = self.records.source.filter(pl.col("concept").is_in(concepts))["record"].unique()
+                again = self.records.source.filter(pl.col("concept").is_in(concepts))[
+                    "record"
+                ].unique()
                 scores = self._scored(self.records.take(again), decisions)
                 kept = self._scores.filter(~pl.col("record").is_in(again.implode()))
                 scores = scores.with_columns(record=again.gather(scores["record"]))
@@ -97,7 +103,9 @@ class Sample:
         rules = self._trial.rules(records.source["concept"].unique(), decisions)
         scores = _translated(rules, records, self._least).assigned
         accepted = replace(rules, table=rules.table.filter(ACCEPTED))
-        checked = _translated(accepted, records, 1).assigned.select("record", "concept", checked=True)
+        checked = _translated(accepted, records, 1).assigned.select(
+            "record", "concept", checked=True
+        )
         draws = map(self._draw, records.ids.gather(scores["record"]), scores["concept"])
         return (
             scores.with_columns(draw=pl.Series(list(draws), dtype=pl.Int64))
@@ -107,7 +115,9 @@ class Sample:
 
 
 def _translated(rules: Alignment, records: Records, least: float) -> Translation:
-    return Translator(rules, Cutoff(least), least=least)(records, pl.repeat(True, len(records), eager=True))
+    return Translator(rules, Cutoff(least), least=least)(
+        records, pl.repeat(True, len(records), eager=True)
+    )
 
 
 class Estimate(NamedTuple):
