@@ -19,6 +19,7 @@ from .api.publications import Publication as Publication
 from .api.publishing import publish as publish
 from .api.reading import read_vocabulary as read_vocabulary
 from .api.records import read_records as read_records
+from .api.reviewing import review as review
 from .api.svm import Svm as Svm
 from .api.thesauri import convert_vocabulary as convert_vocabulary
 from .api.translating import annotations_graph as annotations_graph
