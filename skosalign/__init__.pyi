@@ -9,6 +9,10 @@ from .api.editing import merge as merge
 from .api.editing import reverse as reverse
 from .api.evaluating import evaluate as evaluate
 from .api.evaluating import evaluate_links as evaluate_links
+from .api.exchanging import Exchange as Exchange
+from .api.exchanging import export_queue as export_queue
+from .api.exchanging import import_queue as import_queue
+from .api.exchanging import merge_decisions as merge_decisions
 from .api.inspecting import Inspection as Inspection
 from .api.inspecting import inspect as inspect
 from .api.learning import Learning as Learning
