@@ -5,6 +5,8 @@ from .api.comparing import compare_definitions as compare_definitions
 from .api.comparing import format_comparison as format_comparison
 from .api.converting import convert as convert
 from .api.converting import to_graph as to_graph
+from .api.deciding import read_decided as read_decided
+from .api.deciding import read_decisions as read_decisions
 from .api.editing import merge as merge
 from .api.editing import reverse as reverse
 from .api.evaluating import evaluate as evaluate
