@@ -34,6 +34,7 @@ from .core.alignment import Alignment as Alignment
 from .core.curve import Aim as Aim
 from .core.curve import Cutoff as Cutoff
 from .core.curve import Quality as Quality
+from .core.decisions import Decisions as Decisions
 from .core.expression import Expression as Expression
 from .core.problems import InputError as InputError
 from .core.problems import Notice as Notice
