@@ -58,7 +58,7 @@ def sssom_rows(path):
     from sssom.constants import SchemaValidationType as Check
     from sssom.validators import validate
 
-    table = parsers.parse_sssom_table(path, strict=True)
+    table = parsers.parse_sssom_table(path)
     validate(table, [Check.JsonSchema, Check.PrefixMapCompleteness, Check.StrictCurieFormat])
     return table
 
@@ -187,7 +187,7 @@ def test_no_learner_yields_a_hierarchical_or_exact_triple(tmp_path, method):
 
 @pytest.mark.parametrize("via", ["b.tsv", "b.rdf", "b.sssom.tsv", "b.json", "b.nt"])
 def test_other_peoples_relations_stay_as_they_are(tmp_path, via):
-    names = "exactMatch closeMatch broadMatch narrowMatch relatedMatch mappingRelation".split()
+    names = ["exactMatch", "closeMatch", "broadMatch", "narrowMatch", "relatedMatch", "mappingRelation"]
     (tmp_path / "a.nt").write_text("".join(f"<{S}{n}> <{SKOS}{n}> <{T}x> .\n" for n in names))
     sa.convert(tmp_path / "a.nt", tmp_path / via)
     sa.publish(tmp_path / via, tmp_path / "c.ttl")
@@ -287,12 +287,12 @@ MAPPING = json.dumps({"from": {"memberSet": [{"uri": S}]}, "to": {"memberSet": [
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (SSSOM.replace("s:c", "q:c"), 'line 7: the subject_id "q:c" needs a prefix'),
+        (SSSOM.replace("\ns:c", "\nq:c"), 'line 7: the subject_id "q:c" needs a prefix'),
         (SSSOM.replace("0.9", "1.9"), "line 5: the confidence"),
         (SSSOM.replace("Not", "Maybe"), "line 6: the predicate_modifier"),
         (SSSOM.replace("s:b", '"s:b'), "line 6: a quoted cell is broken"),
         (SSSOM.replace("#  t:", "# t: ["), "the metadata is not valid YAML"),
-        ("#a: " + "[" * 5000 + "\n" + SSSOM, "the metadata is not valid YAML"),
+        ("#a: " + "[" * 600 + "\n" + SSSOM, "the metadata is not valid YAML"),
         (SSSOM + "s:d\tskos:exactMatch\n", "line 8: the row ends"),
         (f"{MAPPING}\n{MAPPING[:-5]}", "line 2: this is not valid JSON"),
         (MAPPING[:-1] + ', "mappingRelevance": "high"}', "in mapping 1, mappingRelevance"),

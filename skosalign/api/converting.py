@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from skosalign.api import thesauri
 from skosalign.api.alignments import AlignmentInput, alignment_in, holds_alignment, read_alignment
 from skosalign.api.credits import credited
-from skosalign.api.deciding import decided
+from skosalign.api.deciding import NONE, decided
 from skosalign.api.publishing import publish
 from skosalign.api.reading import report
 from skosalign.core.alignment import Alignment
-from skosalign.core.problems import SkosalignError
+from skosalign.core.problems import InputError, SkosalignError
 from skosalign.core.vocabulary import Vocabulary
 from skosalign.formats import (
     alignment_table,
@@ -25,6 +25,7 @@ from skosalign.formats import (
     sssom_writer,
     tables,
 )
+from skosalign.formats.decisions import holds_decisions
 from skosalign.formats.documents import load
 from skosalign.formats.files import File
 from skosalign.formats.rdf import Rdf
@@ -64,6 +65,8 @@ def convert(
             title, creator, licence, base_iri, without_iri, language, merge_graphs
         )
         return thesauri.write(document, output, None, options)
+    if isinstance(document, Table) and holds_decisions(Path(document.name)):
+        raise InputError(document.name, "this holds decisions; name the alignment they are about")
     rules = alignment_in(document)
     report(() if rules is alignment else rules.notices)
     rules = credited(rules, title, creator, licence)
@@ -80,7 +83,9 @@ def convert(
     rules = decided(rules, alignment, decisions)
     if rules.curve or rules.threshold:
         log.warning("That format holds only the rules that stand alone, as `publish` chooses them")
-    publication = publish(rules, output, format=format, base_iri=base_iri, without_iri=without_iri)
+    publication = publish(
+        rules, output, format=format, base_iri=base_iri, without_iri=without_iri, decisions=NONE
+    )
     for verb, notices in (("Left out", publication.omissions), ("Weakened", publication.weakened)):
         for notice in notices:
             log.warning("%s. %s", verb, notice)

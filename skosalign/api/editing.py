@@ -10,13 +10,15 @@ import polars as pl
 
 from skosalign.api.alignments import AlignmentInput
 from skosalign.api.converting import as_text, check_alignment_output, convert
-from skosalign.api.deciding import read_decided
+from skosalign.api.deciding import NONE, in_force, read_decided, read_undecided
 from skosalign.api.reading import report
 from skosalign.core.alignment import Alignment, ordered
 from skosalign.core.curve import Cutoff
+from skosalign.core.decisions import Decisions
 from skosalign.core.problems import SkosalignError
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import plain
+from skosalign.core.verdicts import applied
 from skosalign.editing import merging, reversing
 from skosalign.editing.merging import Conflict, Merging
 from skosalign.evaluation.links import swapped
@@ -47,7 +49,7 @@ def reverse(
     if not len(result):
         raise SkosalignError("the alignment has no rule that can be turned round")
     if output is not None:
-        convert(result, output)
+        convert(result, output, decisions=NONE)
     return result
 
 
@@ -58,9 +60,9 @@ def merge(
     conflicts: File | None = None,
     decisions: File | None = None,
 ) -> Merging:
-    """Put alignments together. The first one that votes keeps its vote; of the others, the rules
-    that stand alone are added.
+    """Put alignments together.
 
+    The first one that votes keeps its vote; of the others, the rules that stand alone are added.
     Where rules disagree, an accepted one outranks a mapping, that outranks a learned rule, and
     an earlier alignment outranks a later. `conflicts` gets a table of those cases. `decisions`
     are for the first alignment; the others have theirs beside them.
@@ -70,13 +72,15 @@ def merge(
     files.check_outputs([output, conflicts], [*alignments, decisions])
     if output is not None:
         check_alignment_output(output, ())
-    named = [
-        (
-            plain(Path(given).name) if isinstance(given, str | PathLike) else f"alignment {n + 1}",
-            read_decided(given, None if n else decisions),
+    named, verdicts = [], Decisions()
+    for n, given in enumerate(alignments):
+        name = (
+            plain(Path(given).name) if isinstance(given, str | PathLike) else f"alignment {n + 1}"
         )
-        for n, given in enumerate(alignments)
-    ]
+        rules = read_undecided(given)
+        own = in_force(rules, given, None if n and str(decisions) != NONE else decisions)
+        named.append((name, applied(rules, own)))
+        verdicts = verdicts.plus(own.history)
     voting = next((n for n, (_, rules) in enumerate(named) if rules.firing == "vote"), 0)
     base_name, base = named.pop(voting)
     result = Merging(base if base.firing == "vote" else _alone(base, base_name))
@@ -89,6 +93,7 @@ def merge(
         if other.licence and other.licence != base.licence:
             log.warning("The rules of %s are under the licence %s", name, other.licence)
         result = merging.merge(result, _alone(other, name), name)
+    result = merging.overruled(result, applied(result.alignment, verdicts))
     if not len(result.alignment):
         raise SkosalignError("none of the alignments has a rule that stands alone")
 

@@ -85,15 +85,23 @@ def write(
     if isinstance(document, Table):
         scheme = bases[own[0]] if own else main_namespace(vocabulary.concepts)
         statements = skos_writer.statements(vocabulary, scheme, bases, options.language)
-        document = Rdf(document.name, statements, {"skos": SKOS, "dct": DCT}, ())
+        tags = {options.language.lower(): options.language}
+        document = Rdf(document.name, statements, {"skos": SKOS, "dct": DCT}, (), tags)
         vocabulary = replace(skos.read(document), notices=vocabulary.notices)
     statements = _credited(document, vocabulary, options)
     if links is not None:
         statements += _new_links(document, vocabulary, minting.rebased(links, bases), options)
     if options.merge_graphs:
         statements = list(dict.fromkeys((s, p, o, "") for s, p, o, _ in statements))
+    elif (
+        any(graph for *_, graph in statements)
+        and not rdf.SYNTAXES[files.suffix(output)].supports_datasets
+    ):
+        raise SkosalignError(
+            f"{output} cannot hold named graphs; write .trig, .nq or .jsonld, or give --merge-graphs"
+        )
     prefixes = {"skos": SKOS, **document.prefixes}
-    files.write({output: rdf.serialize(statements, prefixes, output)})
+    files.write({output: rdf.serialize(statements, prefixes, output, document.tags)})
     return vocabulary
 
 

@@ -1,14 +1,14 @@
 """Adds the rules of one alignment to those of another."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from skosalign.core.alignment import Alignment, ordered, tabulate
+from skosalign.core.alignment import IDENTITY, Alignment, ordered, tabulate
 from skosalign.core.expression import Expression
 from skosalign.core.rule import SUGGESTING, TRANSLATING, Rule
 from skosalign.core.vote import points_for
@@ -18,6 +18,7 @@ from skosalign.formats import claims
 _DENIALS = ("notvalid", "rejected", "%", "><", "disjoint", "disjointfrom")
 #: So many records, of which under half bear a mapping out, are worth a person's look.
 _TELLING = 10
+_LEFT_OUT = "The other is left out"
 
 
 class Conflict(NamedTuple):
@@ -82,7 +83,23 @@ def merge(so_far: Merging, other: Alignment, name: str) -> Merging:
     )
 
 
-def _words(rule: Rule, labels: dict[str, str]) -> str:
+def overruled(so_far: Merging, decided: Alignment) -> Merging:
+    """What was rejected in one alignment does not come back with another."""
+    gone = Alignment(so_far.alignment.table.join(decided.table, on=IDENTITY, how="anti"))
+    conflicts = (
+        Conflict(
+            "A rejection in review",
+            _words(r, so_far.alignment.labels),
+            _LEFT_OUT,
+            str(r.left),
+            str(r.right),
+        )
+        for r in gone
+    )
+    return replace(so_far, alignment=decided, conflicts=(*so_far.conflicts, *sorted(conflicts)))
+
+
+def _words(rule: Rule, labels: Mapping[str, str]) -> str:
     counts = f" ({rule.hits:,} of {rule.support:,} records)" if rule.support and rule.hits else ""
     return rule.words(labels) + counts
 
@@ -158,12 +175,12 @@ class _Arena:
             ):
                 # Acceptance outranks a mapping, and that outranks what was only learned.
                 if (bool(new.accepted), not learned) <= (bool(old.accepted), not counted):
-                    self.conflicts.append((old, new, "The other is left out"))
+                    self.conflicts.append((old, new, _LEFT_OUT))
                     return
                 beaten.append(old)
         for old in beaten:
             del rivals[old]
-            self.conflicts.append((new, old, "The other is left out"))
+            self.conflicts.append((new, old, _LEFT_OUT))
         self.conflicts += (
             (new, old, "Kept, although the records speak against it")
             for old in near

@@ -1,11 +1,16 @@
 """Turns an alignment round."""
 
+import re
 from dataclasses import replace
 
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import Notice
 from skosalign.core.rule import Rule
 from skosalign.formats import claims
+
+
+def _other(option: str) -> str:
+    return re.sub("source|target", lambda s: "target" if s[0] == "source" else "source", option)
 
 
 def reverse(alignment: Alignment) -> Alignment:
@@ -29,6 +34,6 @@ def reverse(alignment: Alignment) -> Alignment:
         alignment.with_rules(turned),
         source=alignment.target,
         target=alignment.source,
-        fields={},
+        reading={_other(key): value for key, value in alignment.reading.items()},
         notices=Notice.of("Rules with an exception, which cannot be turned round", left_out),
     )

@@ -26,6 +26,8 @@ def checked_xml(text: str, name: str) -> str:
     """The XML without its declaration, which may name an encoding that the text has left behind."""
     if declaration := _DECLARATION.match(text):
         text = "\n" * declaration[0].count("\n") + text[declaration.end() :]
+    if "\r" in text:  # XML reads all line ends alike, which the RDF parser does not.
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     parser = expat.ParserCreate()
     sizes: dict[str, int] = {}
     depth = 0
@@ -65,6 +67,15 @@ def checked_xml(text: str, name: str) -> str:
     # The RDF parser also stumbles over comments, CDATA and single quotes, which are sound XML.
     text = _COMMENT_OR_CDATA.sub(_plain_text, text)
     return _SINGLE_QUOTED.sub(r'\1"\2"', text) if sizes else text
+
+
+def sound_xml(text: str) -> str:
+    """Mends or refuses what the RDF serializer writes although XML cannot hold it."""
+    if found := re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", text):
+        raise ValueError(f"a text has the control character U+{ord(found[0]):04X}; write .ttl")
+    if found := re.search('<oxprefix: xmlns:oxprefix="([^"]*)"', text):
+        raise ValueError(f"the IRI {found[1]} does not end in a name; write .ttl")
+    return text.replace("\r", "&#13;")
 
 
 def _plain_text(found: re.Match[str]) -> str:

@@ -2,9 +2,10 @@
 
 import io
 import re
-from collections import defaultdict
+import secrets
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -55,6 +56,8 @@ class Rdf:
     statements: list[Statement]
     prefixes: Mapping[str, str]
     notices: tuple[Notice, ...]
+    #: How the file spells language tags such as en-GB, which the statements have in lower case.
+    tags: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def by_predicate(self) -> dict[str, list[tuple[str, Term]]]:
@@ -144,7 +147,15 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
         line = error.lineno or _failing_line(text, syntax, base)
         raise InputError(name, _explain(error, syntax), line) from error
     prefixes = {prefix: iri for prefix, iri in parser.prefixes.items() if is_iri(iri)}
-    return iris.checked(name, statements, prefixes)
+    return replace(iris.checked(name, statements, prefixes), tags=_spellings(text, statements))
+
+
+def _spellings(text: str, statements: list[Statement]) -> dict[str, str]:
+    tags = {value.language for _, _, value, _ in statements if type(value) is Literal}
+    if not (regional := sorted(re.escape(tag) for tag in tags if "-" in tag)):
+        return {}
+    found = Counter(re.findall(rf"""[@"']((?i:{"|".join(regional)}))(?![\w-])""", text))
+    return {tag.lower(): tag for tag, _ in reversed(found.most_common())}
 
 
 def _explain(error: SyntaxError, syntax: ox.RdfFormat) -> str:
@@ -175,10 +186,17 @@ def _failing_line(text: str, syntax: ox.RdfFormat, base: str) -> int:
 
 
 def serialize(
-    statements: Iterable[Statement], prefixes: Mapping[str, str], path: files.File
+    statements: Iterable[Statement],
+    prefixes: Mapping[str, str],
+    path: files.File,
+    tags: Mapping[str, str] = {},
 ) -> Iterator[str]:
     """The statements in the syntax that the name of the file asks for."""
     syntax = SYNTAXES.get(files.suffix(path), ox.RdfFormat.TURTLE)
+
+    # The serializer writes tags in lower case, so those with capitals pass through it in disguise.
+    marker = secrets.token_hex(4)
+    disguises = {tag: f"x-{marker}-{n}-end" for n, tag in enumerate(tags) if tags[tag] != tag}
 
     def node(text: str) -> ox.NamedNode | ox.BlankNode:
         return ox.BlankNode(text[2:]) if text.startswith("_:") else ox.NamedNode(text)
@@ -186,12 +204,17 @@ def serialize(
     def quad(subject: str, predicate: str, value: Term, graph: str) -> ox.Quad:
         if graph and not syntax.supports_datasets:
             raise SkosalignError(f"{path} cannot hold named graphs; write .trig, .nq or .jsonld")
+        if isinstance(value, Literal) and value.language in disguises:
+            value = value._replace(language=disguises[value.language])
         term = node(value) if isinstance(value, str) else _literal(value)
         return ox.Quad(node(subject), ox.NamedNode(predicate), term, node(graph) if graph else None)
 
     try:
         quads = (quad(*statement) for statement in statements)
-        yield (ox.serialize(quads, format=syntax, prefixes=dict(prefixes)) or b"").decode()
+        text = (ox.serialize(quads, format=syntax, prefixes=dict(prefixes)) or b"").decode()
+        for tag, disguise in disguises.items():
+            text = text.replace(disguise, tags[tag])
+        yield guards.sound_xml(text) if syntax == ox.RdfFormat.RDF_XML else text
     except ValueError as error:
         raise SkosalignError(f"{path} cannot be written as {syntax.name}: {error}") from error
 

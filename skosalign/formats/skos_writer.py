@@ -20,7 +20,7 @@ def statements(
         raise SkosalignError(f'--language needs a tag such as de; "{excerpt(language)}" is none')
 
     def literals(texts: tuple[Text, ...]) -> list[Term]:
-        return [Literal(text.value, text.language or language) for text in texts]
+        return [Literal(text.value, text.language or language.lower()) for text in texts]
 
     iris = {iri: minting.public(iri, bases) for iri in vocabulary.concepts}
     if len(set(iris.values())) < len(iris):
