@@ -12,21 +12,29 @@ from test_records import as_graph
 
 import skosalign as sa
 from skosalign.core.curve import Curve
-from skosalign.learning import model
-from skosalign.learning.counts import Counts
-from skosalign.learning.evidence import evidence, trial
+from skosalign.learning.voting import counts, model
+from skosalign.learning.voting.candidates import Candidates
+from skosalign.learning.voting.compounds import spelled_out
+from skosalign.learning.voting.evidence import Absentee, evidence
+from skosalign.learning.voting.hints import Hints, Texts
+from skosalign.learning.voting.trials import trial
+
+WORDS = ["coal", "mining", "gases", "water", "heat", "stars", "boats", "bees", "clocks"]
 
 
-def random_counts(records=60, without=None):
+def random_candidates(records=60, without=None):
+    """Two of the five targets are named after source concepts."""
     generator = np.random.default_rng(3)
     source, target = (generator.random((records, width)) < 0.3 for width in (9, 5))
     source[np.arange(records), np.arange(records) % 9] = True
     target[np.arange(records), np.arange(records) % 5] = True
     kept = np.arange(records) != without
-    counts = Counts(
-        csr_array(source[kept].astype(np.int32)), csr_array(target[kept].astype(np.int32))
-    )
-    return counts, np.zeros((len(counts.left), 3), np.float32), source
+    matrices = [csr_array(side[kept].astype(np.int32)) for side in (source, target)]
+    labels = WORDS, ["coal mining", "water", "x", "y", "z"]
+    texts = (Texts(side, [""] * len(side), csr_array((len(side), len(side)))) for side in labels)
+    singles, spelled = counts.count_singles(*matrices), spelled_out(*labels, "en")
+    pairs, hints = counts.count_pairs(*matrices, spelled), Hints.gather(*texts, singles.support)
+    return Candidates(*matrices, singles, pairs, hints, spelled), source
 
 
 def test_the_example_needs_its_and(alignment):
@@ -67,21 +75,21 @@ def test_noise_promises_nothing(tmp_path):
 
 @pytest.mark.parametrize("record", [0, 17, 42])
 def test_leaving_a_record_out_equals_counting_without_it(record):
-    counts, overlaps, source = random_counts()
-    subtracted = trial(counts, overlaps, np.array([record])).evidence.features
-    rest, overlaps, _ = random_counts(without=record)
+    known, source = random_candidates()
+    subtracted = trial(known, np.array([record])).evidence.features
+    rest, _ = random_candidates(without=record)
     matched = source[record, rest.first[rest.left]] & source[record, rest.second[rest.left]]
-    rules = np.flatnonzero(matched & rest.is_rule(rest.left, rest.hits))
-    rules = rules[np.argsort(rest.target[rules], kind="stable")]
-    assert len(rules) > 3
-    # The only difference is the log of 59 against 60 records, in the target's frequency.
-    np.testing.assert_allclose(subtracted, evidence(rest, overlaps, rules).features, atol=0.017)
+    rules = np.flatnonzero(matched)
+    is_rule, counted = evidence(
+        rest, rules[np.argsort(rest.target[rules], stable=True)], Absentee()
+    )
+    assert is_rule.sum() > 3
+    np.testing.assert_allclose(subtracted, counted.features[is_rule], atol=1e-5)
 
 
 def test_the_slopes_are_those_of_the_log_loss():
     """Each network is replaced by fixed outputs, and the loss is differentiated numerically."""
-    counts, overlaps, _ = random_counts()
-    case = trial(counts, overlaps, np.arange(4))
+    case = trial(random_candidates()[0], np.arange(4))
     generator = np.random.default_rng(0)
 
     class Fixed:

@@ -8,6 +8,7 @@ from helpers import EXAMPLE, HEADING, KEYWORD, R, S, T, assigned, rows, rule, wr
 from test_records import as_graph
 
 import skosalign as sa
+from skosalign.core import index
 from skosalign.translation import matching
 
 LOGIC = sa.Alignment.of(
@@ -212,6 +213,7 @@ def test_the_alignment_remembers_how_to_tell_concepts_apart(tmp_path):
 def test_records_are_matched_in_batches_that_change_nothing(alignment, monkeypatch, firing):
     alignment = replace(alignment, firing=firing)
     whole = sa.translate(alignment, EXAMPLE / "records.tsv")
+    monkeypatch.setattr(index, "BATCH", 50)
     monkeypatch.setattr(matching, "_BATCH", 200)
     assert len(list(matching.matches(whole.program, whole.records.source))) > 5
     assert sa.translate(alignment, EXAMPLE / "records.tsv").annotations == whole.annotations

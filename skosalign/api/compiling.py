@@ -1,29 +1,161 @@
-"""Compiles an alignment into rules that stand alone."""
+"""Compiles an alignment into rules that stand alone, and finds out what to expect of them."""
 
-from dataclasses import dataclass
+import logging
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import polars as pl
 
 from skosalign.api import cutoffs
-from skosalign.core.alignment import Alignment
-from skosalign.core.curve import Aim, Cutoff
+from skosalign.api.records import dually_indexed
+from skosalign.core.alignment import ACCEPTED, Alignment, tidy
+from skosalign.core.curve import Aim, Cutoff, Quality
+from skosalign.core.problems import SkosalignError
 from skosalign.core.records import Records
+from skosalign.core.text import counted
+from skosalign.core.vocabulary import Concept, Text, Vocabulary
+from skosalign.learning import rating, training, voting
 from skosalign.publishing import selection
+from skosalign.publishing.cases import Cases
+from skosalign.publishing.plain import PlainRules
+
+log = logging.getLogger(__name__)
+
+#: By default, one learned rule is published for so many training records; or this many in all.
+RECORDS_PER_RULE, ALWAYS_ALLOWED = 3, 1_000
+_MAX_HELD_OUT = 10_000
+_SHAPE = pl.struct(
+    pl.col("left").str.contains(" AND [^N]").alias("pair"),
+    pl.col("left").str.contains(" NOT ").alias("exception"),
+    pl.col("right").str.contains(" ").alias("choice"),
+)
 
 
 @dataclass(frozen=True)
 class Compiled:
-    """The same plain logic twice: `joined` by AND and OR, and as the `parts` before joining."""
+    """The same plain logic twice: `joined` by AND and OR, and as the `parts` before joining.
+
+    `measure` gives the quality of the parts that a filter keeps, if that can be found out.
+    """
 
     joined: Alignment
     parts: Alignment
     cutoff: Cutoff
+    measure: Callable[[pl.Expr], Quality | None] = lambda _: None
 
     def expect(self, kept: Alignment) -> Cutoff:
         """The cut-off, with the quality to expect of some of the `parts`, if it is known."""
-        return self.cutoff if len(kept) == len(self.parts) else Cutoff(self.cutoff.confidence)
+        if len(kept) == len(self.parts):
+            return self.cutoff
+        alike = _SHAPE.is_in(kept.table.select(_SHAPE).unique().to_series().implode())
+        by_shape = len(self.parts.table.filter(alike)) == len(kept)
+        return Cutoff(self.cutoff.confidence, self.measure(alike) if by_shape else None)
 
 
-def compile_rules(working: Alignment, aim: Aim, records: Records | None) -> Compiled:
-    """`records` are all that the user gave, dually indexed or not."""
+def compile_rules(
+    working: Alignment, aim: Aim, records: Records | None, max_rules: int | None = None
+) -> Compiled:
+    """`records` are all that the user gave. Only rules that vote are reshaped."""
+    if max_rules is not None and (max_rules < 1 or working.firing != "vote"):
+        raise SkosalignError("--max-rules must be 1 or more, and is for rules that vote")
+    both = None if records is None else dually_indexed(records)
+    if working.firing != "vote":
+        return _selected(working, aim, both)
+    if both is None:
+        count = max_rules or len(working) + 1
+        cutoff = cutoffs.reachable(selection.cutoff_alone(working, aim), aim)
+        rules = PlainRules(working, None, cutoff.confidence, count)
+        if rules.capped:
+            cutoff = Cutoff(cutoff.confidence)
+        compiled = Compiled(rules.joined, rules.parts, cutoff)
+    else:
+        count = max_rules or max(len(both) // RECORDS_PER_RULE, ALWAYS_ALLOWED)
+        if both.digest() != working.training:
+            log.warning(
+                "These are not the training records, so the quality is that of rules learned "
+                "from them"
+            )
+        trial = _Trial(working, both, count)
+        cutoff = cutoffs.reachable(trial.cutoff(aim), aim)
+        log.info("Compiling the rules on all records")
+        rules = PlainRules(working, Cases(both), cutoff.confidence, count)
+        compiled = Compiled(
+            rules.joined, rules.parts, cutoff, lambda kept: trial.quality(cutoff.confidence, kept)
+        )
+    if rules.capped:
+        log.warning("Only the %s that add most are kept; see --max-rules", counted(count, "rule"))
+    return compiled
+
+
+def _selected(working: Alignment, aim: Aim, records: Records | None) -> Compiled:
     cutoff = cutoffs.reachable(selection.cutoff_alone(working, aim), aim)
     rules = selection.published(working, cutoff)
-    return Compiled(rules, rules, cutoff)
+    if records is None or records.digest() == working.training:
+        return Compiled(rules, rules, cutoff)
+
+    def measure(kept: pl.Expr) -> Quality:
+        return rating.curve(rules.with_table(rules.table.filter(kept)), records).points[0]
+
+    return Compiled(rules, rules, cutoff._replace(quality=measure(pl.lit(True))), measure)
+
+
+class _Trial:
+    """Learns and compiles again without some of the records, to try the result on those.
+
+    On the records that they came from, the published rules would look better than they are.
+    """
+
+    def __init__(self, working: Alignment, records: Records, count: int) -> None:
+        one_in = max(5, len(records) // _MAX_HELD_OUT)
+        rest, self._held = training.split(records, one_in, salt="published")
+        if not (len(rest) and len(self._held)):
+            few = counted(len(records), "dually indexed record")
+            raise SkosalignError(f"{few} cannot show what to expect; leave --records out")
+        log.info("A first run without %s, to try the rules on", counted(len(self._held), "record"))
+        source = _named(working, working.source_concepts)
+        target = _named(working, working.target_concepts)
+        again = voting.learn(rest, source, target)
+        people = working.table.filter(ACCEPTED | pl.col("strength").is_null())
+        again = replace(
+            again,
+            table=tidy(
+                pl.concat([people, again.table.join(people, ["left", "relation", "right"], "anti")])
+            ),
+        )
+        self._start = again.cutoff(Aim(best_f1=True))
+        cases = Cases(rest)
+        self._rules = cache(lambda least: PlainRules(again, cases, least, count).parts)
+
+    def quality(self, least: float, kept: pl.Expr | bool = True) -> Quality:
+        rules = self._rules(least)
+        return rating.curve(rules.with_table(rules.table.filter(kept)), self._held).points[0]
+
+    def cutoff(self, aim: Aim) -> Cutoff | None:
+        """The cut-off for the aim, or None if its precision cannot be had."""
+        if aim.cutoff is not None:
+            least = aim.cutoff
+        elif aim.best_f1:
+            # A concept raises F1 if it is right more often than half of F1.
+            quality = self._start and self._start.quality
+            least = round((quality.f1 if quality else 1) / 2, 2)
+        else:
+            # Whatever the average, a rule that is mostly wrong is not published as true.
+            steps = [n / 100 for n in range(round(100 * min(aim.precision, 0.5)), 100, 3)]
+            place = bisect_left(steps, True, key=lambda step: self._is_precise(step, aim))
+            if place == len(steps) or not self.quality(steps[place]).assigned:
+                return None
+            least = steps[place]
+        return Cutoff(least, self.quality(least))
+
+    def _is_precise(self, least: float, aim: Aim) -> bool:
+        log.info("Trying the cut-off %.2f", least)
+        right, assigned, _ = self.quality(least)
+        return not assigned or right / (assigned + 1) >= aim.precision
+
+
+def _named(alignment: Alignment, concepts: list[str]) -> Vocabulary:
+    """As much of a vocabulary as the alignment keeps."""
+    labels = alignment.labels
+    return Vocabulary({c: Concept(c, (Text(labels[c]),)) for c in concepts if c in labels})

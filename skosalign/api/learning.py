@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Unpack
 
+from skosalign.api.cluster import on_cluster
 from skosalign.api.converting import check_alignment_output, convert
 from skosalign.api.cutoffs import UNREACHABLE
 from skosalign.api.deciding import decided
@@ -21,7 +22,7 @@ from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.records import Records
 from skosalign.core.rule import Rule
 from skosalign.formats.files import File
-from skosalign.learning import LEARNERS, Learner
+from skosalign.learning import LEARNERS, Learner, voting
 from skosalign.learning.wang import Wang
 from skosalign.publishing.highlights import highlights
 from skosalign.translation.translation import Translator
@@ -55,6 +56,8 @@ def learn(
     source: "VocabularyInput | None" = None,
     target: "VocabularyInput | None" = None,
     language: str = "",
+    max_rules: int | None = None,
+    cluster: str | None = None,
     method: str | None = None,
     similarity: str | Sequence[str] | None = None,
     grouping: str | Sequence[str] | None = None,
@@ -69,11 +72,13 @@ def learn(
     """Learn rules from the records that are indexed with both vocabularies.
 
     The vocabularies give the rules their labels, in `language` if they have it. They also tell
-    the concepts in RDF records apart: see `read_records`. The method is "vote", unless one of
-    the options after it is given: those belong to "wang".
+    the concepts in RDF records apart: see `read_records`. `max_rules` keeps only the rules that
+    matter most, and `cluster` is the address of a Dask scheduler that is to do the counting. The
+    method is "vote", unless one of the options after it is given: those belong to "wang".
     """
     learner = _learner(
         method,
+        {"max_rules": max_rules, "mapper": cluster and on_cluster(cluster)},
         similarity=[similarity] if isinstance(similarity, str) else similarity,
         grouping=[grouping] if isinstance(grouping, str) else grouping,
         k=k,
@@ -94,12 +99,18 @@ def learn(
     return Learning(alignment, len(everything), len(both), *reach)
 
 
-def _learner(method: str | None, **options: Any) -> Learner:
+def _learner(method: str | None, of_vote: dict[str, Any], **options: Any) -> Learner:
     given = {name: value for name, value in options.items() if value is not None}
     method = method or ("wang" if given else "vote")
     check_choice("method", method, LEARNERS)
     if given and method != "wang":
         raise SkosalignError(f"--{next(iter(given))} belongs to --method wang, not to {method}")
+    if method != "vote" and any(value is not None for value in of_vote.values()):
+        raise SkosalignError(f"--max-rules and --cluster belong to --method vote, not to {method}")
+    if of_vote["max_rules"] is not None and of_vote["max_rules"] < 1:
+        raise SkosalignError("--max-rules must be 1 or more")
+    if method == "vote":
+        return partial(voting.learn, **of_vote)
     return Wang(**given) if given else LEARNERS[method]
 
 

@@ -1,9 +1,9 @@
 """The command `learn`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from typer import Typer
+from typer import Option, Typer
 
 import skosalign
 from skosalign.cli import options as o
@@ -30,6 +30,12 @@ def learn(
     source: o.Source = None,
     target: o.Target = None,
     language: o.Language = "",
+    max_rules: Annotated[
+        int | None, Option(metavar="N", help="Keep only the N rules that matter most.")
+    ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Count on the Dask cluster at this address.")
+    ] = None,
     method: o.Method = None,
     similarity: o.Similarity = None,
     grouping: o.Grouping = None,
@@ -52,6 +58,8 @@ def learn(
         decisions=decisions,
         **options,
         language=language,
+        max_rules=max_rules,
+        cluster=cluster,
         method=method,
         similarity=similarity,
         grouping=grouping,

@@ -9,7 +9,7 @@ from typing import Literal, Self
 import polars as pl
 
 from skosalign.core.curve import Aim, Curve, Cutoff
-from skosalign.core.expression import Expression, canonical, concepts_in
+from skosalign.core.expression import Expression, canonical, coded, concepts_in
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.rule import Rule
 from skosalign.core.vocabulary import Scheme
@@ -117,6 +117,8 @@ class Alignment:
 
     def with_table(self, table: pl.DataFrame) -> Self:
         """This alignment with other rows, and with only the labels that those need."""
+        if not (self.labels or self.fields):
+            return replace(self, table=table)
         used = concepts_in(table["left"]) + concepts_in(table["right"])
         labels, fields = (
             {concept: texts[concept] for concept in used if concept in texts}
@@ -153,12 +155,21 @@ def tidy(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def ordered(table: pl.DataFrame) -> pl.DataFrame:
-    """Like `tidy`, for sides that are canonical already. Missing columns are left empty."""
-    return (
-        table.select(name if name in table else pl.lit(None).alias(name) for name in COLUMNS)
-        .cast(COLUMNS)
-        # Six places undo the 32-bit floats that some tools write.
-        .with_columns(pl.col("confidence").round(6), pl.col("accepted").replace(False, None))
-        .sort("left", -pl.col("confidence"), "right", "relation", *NUMBERS, "reason")
-        .unique(IDENTITY, keep="first", maintain_order=True)
+    """Like `tidy`, for sides that are canonical already."""
+    # Six places undo the 32-bit floats that some tools write.
+    table = completed(table).with_columns(
+        pl.col("confidence").round(6), pl.col("accepted").replace(False, None)
     )
+    ranks = pl.DataFrame({name: coded(table[name])[1] for name in IDENTITY})
+    repeats = ranks.n_unique() < len(ranks)
+    keys = ["left", -table["confidence"], "right", "relation"]
+    if repeats:  # Which one stays must not depend on the order of the rows.
+        keys += table.select(~ACCEPTED, *NUMBERS, "reason")
+    table = table[ranks.select(pl.arg_sort_by(keys)).to_series()]
+    return table.unique(IDENTITY, keep="first", maintain_order=True) if repeats else table
+
+
+def completed(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with exactly the `COLUMNS`. Those that it lacks are left empty."""
+    columns = (name if name in table else pl.lit(None).alias(name) for name in COLUMNS)
+    return table.select(columns).cast(COLUMNS)

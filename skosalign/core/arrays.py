@@ -1,5 +1,6 @@
 """Array types, and annotations as sparse matrices."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,9 +20,14 @@ def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     return csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
 
 
-def as_matrix(annotations: pl.DataFrame, height: int) -> tuple[pl.Series, Matrix]:
-    """The sorted concepts, and which record (row) has which of them (column)."""
-    concepts = annotations["concept"].unique().sort()
+def as_matrix(
+    annotations: pl.DataFrame, height: int, others: Sequence[str] = ()
+) -> tuple[pl.Series, Matrix]:
+    """The concepts with the `others`, sorted, and which record (row) has which (column)."""
+    used = annotations["concept"].unique()
+    concepts = (
+        used.append(pl.Series(others, dtype=used.dtype)).unique().sort() if others else used.sort()
+    )
     columns = annotations["concept"].cast(pl.Enum(concepts)).to_physical().to_numpy()
     return concepts, incidence(annotations["record"].to_numpy(), columns, (height, len(concepts)))
 
@@ -32,6 +38,19 @@ def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner], owner
 
 
-def lookup(matrix: Matrix, rows: Ints, columns: Ints) -> Ints:
+def lookup(matrix: "Matrix | Weights", rows: Ints, columns: Ints) -> NDArray[Any]:
     """The values at the given places."""
-    return np.asarray(matrix[rows, columns], np.int64) if len(rows) else np.zeros(0, np.int64)
+    return np.asarray(matrix[rows, columns] if len(rows) else [], matrix.dtype)
+
+
+def among(values: Ints, others: Ints) -> Flags:
+    """Marks the values that are among the sorted others."""
+    if not len(others):
+        return np.zeros(len(values), bool)
+    return np.asarray(others.take(others.searchsorted(values), mode="clip") == values)
+
+
+def distinct(*arrays: Ints) -> Ints:
+    """All their values, none negative, sorted and each once. Quick if each array is sorted."""
+    values = np.sort(np.concatenate(arrays), kind="stable")
+    return np.asarray(values[np.diff(values, prepend=-1) > 0])

@@ -113,38 +113,47 @@ def terms(expressions: pl.Series) -> pl.DataFrame:
 
 def concepts_in(expressions: pl.Series) -> list[str]:
     """The distinct concepts, sorted."""
-    words = _runs(expressions).str.split(" ").explode().drop_nulls().unique().sort()
+    words = _distinct(expressions).str.split(" ").explode().drop_nulls().unique().sort()
     return [word for word in words.to_list() if word not in KEYWORDS]
 
 
 def renamed(expressions: pl.Series, names: Mapping[str, str]) -> pl.Series:
     """The expressions with another name for each concept that has one in `names`."""
-    return per_run(
+    old, new = (pl.Series(list(texts), dtype=pl.String) for texts in (names, names.values()))
+    return per_distinct(
         expressions,
-        lambda runs: (
-            runs.str.split(" ").list.eval(pl.element().replace(dict(names))).list.join(" ")
-        ),
+        lambda texts: texts.str.split(" ").list.eval(pl.element().replace(old, new)).list.join(" "),
     )
 
 
 def canonical(expressions: pl.Series) -> pl.Series:
     """The one text of each expression: terms and branches sorted, and none repeated."""
-    runs = _runs(expressions)
-    words = runs.str.splitn(" ", 4).struct.rename_fields(["a", "joint", "b", "rest"])
+    texts = _distinct(expressions)
+    words = texts.str.splitn(" ", 4).struct.rename_fields(["a", "joint", "b", "rest"])
     # Nearly all sides are one concept or an ordered pair, and need no parsing.
     in_order = pl.col("joint").is_null() | (
         (pl.col("joint") == "AND") & (pl.col("a") < pl.col("b")) & pl.col("rest").is_null()
     )
-    others = runs.filter(~words.struct.unnest().select(in_order).to_series())
+    others = texts.filter(~words.struct.unnest().select(in_order).to_series())
     if others.is_empty():
         return expressions
-    return expressions.replace({text: str(Expression.parse(text)) for text in others.unique()})
+    return expressions.replace({text: str(Expression.parse(text)) for text in others})
 
 
-def per_run(texts: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Applies the function once to each run of equal texts, as many rules share a left side."""
-    return function(_runs(texts)).gather(texts.rle_id()).alias(texts.name)
+def per_distinct(texts: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Applies the function once to each distinct text, as many rules share a side."""
+    distinct, codes = coded(texts)
+    return function(distinct).gather(codes).alias(texts.name)
 
 
-def _runs(texts: pl.Series) -> pl.Series:
-    return texts.filter(texts.ne_missing(texts.shift()))
+def coded(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct texts, sorted, and the place of each text among them."""
+    distinct = _distinct(texts)
+    if texts.is_sorted():
+        return distinct, texts.rle_id()
+    distinct = distinct.sort()
+    return distinct, texts.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)
+
+
+def _distinct(texts: pl.Series) -> pl.Series:
+    return texts.filter(texts.ne_missing(texts.shift())) if texts.is_sorted() else texts.unique()

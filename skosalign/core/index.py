@@ -18,9 +18,9 @@ class BranchIndex:
     """
 
     def __init__(self, terms: pl.DataFrame) -> None:
-        self._concepts = pl.Enum(terms["concept"].unique())
+        self._concepts = pl.Enum(terms.unique("code").sort("code")["concept"])
         self._size = size = np.int64(len(self._concepts.categories))
-        concept = terms["concept"].cast(self._concepts).to_physical().to_numpy()
+        concept = terms["code"].to_numpy()
         branch, negated, anchor = (terms[c].to_numpy() for c in ("branch", "negated", "anchor"))
         branches = int(branch.max(initial=0)) + 1 if len(branch) else 0
 

@@ -1,12 +1,16 @@
 """An alignment in the form in which engines run it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from skosalign.core.alignment import ACCEPTED, Alignment, Firing
-from skosalign.core.expression import terms
+from skosalign.core.arrays import Ints
+from skosalign.core.expression import coded, terms
+from skosalign.core.index import BranchIndex
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.vote import CERTAIN, points_for
 
@@ -15,8 +19,9 @@ from skosalign.core.vote import CERTAIN, points_for
 class Program:
     """Four tables, in which `left` numbers the left sides and `rule` is a row of the alignment.
 
-    - `terms`: `left`, `branch`, `concept`, `negated`, `anchor`. The anchor is the rarest concept
-      that a branch needs. Matching starts there, so that "Fiction" is not tried with every pair.
+    - `terms`: `left`, `branch`, `concept`, `negated`, `anchor`, and the concept's place among all
+      as `code`. The anchor is the rarest concept that a branch needs. Matching starts there, so
+      that "Fiction" is not tried with every pair.
     - `assigning`: `rule`, `left`, `concept`, `confidence`, `strength`, `vote`.
     - `offering`: the same, for concepts that a rule only leaves to a person to choose.
     - `weights`: `left`, `weight`, for the left sides that assign anything.
@@ -32,11 +37,13 @@ class Program:
     def of(cls, alignment: Alignment) -> Self:
         """A rule without voting numbers, as a person would add it, stands on its confidence."""
         table = alignment.table
-        lefts, rights = (table[side].unique(maintain_order=True) for side in ("left", "right"))
+        (lefts, left), (rights, right) = coded(table["left"]), coded(table["right"])
         rules = (
-            table.with_row_index("rule")
+            table.drop("reason", "support", "hits")
+            .with_row_index("rule")
             .with_columns(
-                pl.col("left").rle_id(),
+                left.alias("left"),
+                right.alias("right"),
                 pl.col("weight", "vote").fill_null(0),
                 pl.col("strength").fill_null(pl.Series(points_for(table["confidence"].to_numpy()))),
             )
@@ -45,6 +52,7 @@ class Program:
                 confidence=pl.when(ACCEPTED).then(1.0).otherwise("confidence"),
             )
             .filter(pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))
+            .sort("left", maintain_order=True)
             .join(_targets(rights), on="right", maintain_order="left_right")
         )
         assigns = pl.col("certain") & pl.col("relation").is_in(TRANSLATING)
@@ -59,6 +67,19 @@ class Program:
             .agg(pl.max("weight")),
         )
 
+    @cached_property
+    def index(self) -> BranchIndex:
+        return BranchIndex(self.terms)
+
+    @cached_property
+    def by_left(self) -> tuple[Ints, Ints]:
+        """Where each left side's rows of `assigning` begin, and its weight, or 0 if it has none."""
+        lefts = self.terms["left"][-1] + 1 if len(self.terms) else 0
+        weights = np.zeros(lefts, np.int64)
+        weights[self.weights["left"].to_numpy()] = self.weights["weight"].to_numpy()
+        rules = np.bincount(self.assigning["left"].to_numpy(), minlength=lefts)
+        return np.append(0, rules.cumsum()), weights
+
 
 def _targets(rights: pl.Series) -> pl.DataFrame:
     """The concepts of each right side. One is `certain` if it is in all alternatives."""
@@ -67,12 +88,15 @@ def _targets(rights: pl.Series) -> pl.DataFrame:
         .with_columns(branches=pl.col("branch").n_unique().over("side"))
         .group_by("side", "concept", maintain_order=True)
         .agg(certain=pl.len() == pl.first("branches"))
-        .select("concept", "certain", right=pl.lit(rights).gather("side"))
+        .rename({"side": "right"})
     )
 
 
 def _anchored(table: pl.DataFrame) -> pl.DataFrame:
-    table = table.with_row_index("term").with_columns(uses=pl.len().over("concept"))
-    anchors = table.filter(~pl.col("negated")).sort("uses", "term").unique("branch", keep="first")
-    anchor = pl.col("term").is_in(anchors["term"].implode())
-    return table.select("left", "branch", "concept", "negated", anchor=anchor)
+    _, codes = coded(table["concept"])
+    code, branch = codes.to_numpy(), table["branch"].to_numpy()
+    uses = np.where(table["negated"].to_numpy(), len(code) + 1, np.bincount(code)[code])
+    rank = uses * len(code) + np.arange(len(code))
+    rarest = np.minimum.reduceat(rank, np.flatnonzero(np.diff(branch, prepend=-1)))
+    anchor = pl.Series(rank == rarest[branch])
+    return table.select("left", "branch", "concept", "negated", anchor=anchor, code=codes)

@@ -3,10 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from skosalign.core.arrays import Flags, Floats, Ints
 from skosalign.core.expression import Expression
 
 TRANSLATING = ("<", "=")
 SUGGESTING = (">", "~")
+
+
+def expected_uses(support: Ints, pair: Flags) -> Floats:
+    """How often a left side will match, in as many new records as gave it its support.
+
+    That is less often than it did, as luck brought it up: the rarer it is, the more so.
+    """
+    return np.asarray(np.maximum(support - np.where(pair, 0.8, 0.5), 0.2))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from skosalign.core.alignment import IDENTITY, Alignment
-from skosalign.core.expression import KEYWORDS, renamed
+from skosalign.core.expression import KEYWORDS, concepts_in, per_distinct, renamed
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import plain
 from skosalign.formats import rule_rows, settings, tables
@@ -44,22 +44,22 @@ _NO_LABEL = "?"
 
 def write(alignment: Alignment, separator: str) -> Iterator[str]:
     """The words come first, as they are what a person reads."""
-    concepts = [*alignment.source_concepts, *alignment.target_concepts]
-    prefixes = choose_prefixes(concepts)
+    concepts = {"left": alignment.source_concepts, "right": alignment.target_concepts}
+    prefixes = choose_prefixes(concepts["left"] + concepts["right"])
     for key, value in settings.write(alignment, prefixes).items():
         yield from tables.line([f"# {key}", tables.as_text(pl.Series([value]))[0]], separator)
 
-    names = short_names(concepts, prefixes)
+    names = short_names(concepts["left"] + concepts["right"], prefixes)
     table = alignment.table
 
     def words(side: str, texts: Mapping[str, str]) -> pl.Series:
         if not texts:
             return pl.repeat("", len(table), eager=True)
-        labels = {c: _escape(texts[c]) if c in texts else _NO_LABEL for c in names}
-        return tables.as_text(renamed(table[side], labels))
+        labels = {c: _escape(texts[c]) if c in texts else _NO_LABEL for c in concepts[side]}
+        return per_distinct(table[side], lambda sides: tables.as_text(renamed(sides, labels)))
 
-    def fields(side: str, concepts: list[str]) -> pl.Series | None:
-        known = any(concept in alignment.fields for concept in concepts)
+    def fields(side: str) -> pl.Series | None:
+        known = any(concept in alignment.fields for concept in concepts[side])
         return words(side, alignment.fields) if known else None
 
     rows = table.with_columns(
@@ -69,8 +69,8 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         tables.as_text(table["reason"]),
         left_words=words("left", alignment.labels),
         right_words=words("right", alignment.labels),
-        left_fields=fields("left", alignment.source_concepts),
-        right_fields=fields("right", alignment.target_concepts),
+        left_fields=fields("left"),
+        right_fields=fields("right"),
         accepted=pl.when("accepted").then(pl.lit("yes")),
     )
     rows = rows.select(title for title in _HEADER if rows[title].count() or title in _NEEDED)
@@ -90,27 +90,20 @@ def read(table: Table) -> Alignment:
     found = {line[1].lower(): tables.from_text(pl.Series([line[2]]))[0] for line in lines if line}
     settings.check_version(found, table.name)
     first = table.rows["0"].str.strip_chars()
-    is_comment, is_end = first.str.starts_with("#"), first.str.to_lowercase() == END
+    is_comment, is_end = first.str.starts_with("#"), first.str.contains(f"(?i)^{END}$")
     if settings.VERSION_KEY in found and not is_end.any():
         raise InputError(table.name, f'the file is truncated: its last row, "{END}", is missing')
 
     rows = pl.DataFrame([table.rows["line"], *map(table.column, _HEADER)]).filter(~is_comment)
     rows = rows.with_columns(tables.from_text(rows["relation"]), tables.from_text(rows["reason"]))
     rules = rule_rows.read(rows, settings.prefixes(found), table.name)
-    labels = {
-        **_labels(rules["right"], rows["right_words"]),
-        **_labels(rules["left"], rows["left_words"]),
-    }
-    alignment = settings.apply(
-        found,
-        rule_rows.assemble(
-            rules,
-            {c: plain(label) for c, label in labels.items()},
-            _labels(rules["right"], rows["right_fields"])
-            | _labels(rules["left"], rows["left_fields"]),
-        ),
-        table.name,
+    alignment = settings.apply(found, rule_rows.assemble(rules, {}), table.name)
+    labels, fields = (
+        _labels(rules["right"], rows[f"right_{kind}"])
+        | _labels(rules["left"], rows[f"left_{kind}"])
+        for kind in ("words", "fields")
     )
+    labels = {concept: shown for concept, label in labels.items() if (shown := plain(label))}
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
     notices = Notice.of("Columns that are no part of an alignment, skipped", foreign)
@@ -118,7 +111,7 @@ def read(table: Table) -> Alignment:
         "Rows that begin with #, skipped", first.filter(is_comment & ~is_end).to_list()
     )
     notices += () if is_end.any() else table.notices
-    return replace(alignment, notices=notices + alignment.notices)
+    return replace(alignment, labels=labels, fields=fields, notices=notices + alignment.notices)
 
 
 def _as_rules(table: Table) -> Table:
@@ -142,14 +135,27 @@ def _escape(label: str) -> str:
 
 
 def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
-    """The label that most rows give each concept, as an edited row may have outdated words."""
+    """The label that most rows give each concept, as an edited row may have outdated words.
 
+    Compound sides are taken apart only for the concepts that never stand alone.
+    """
+    rows = pl.DataFrame({"concept": sides, "label": words}).filter(pl.col("label") != "")
+    compound = rows["concept"].str.contains(" ", literal=True)
+    alone, rows = rows.filter(~compound), rows.filter(compound)
+    others = list(set(concepts_in(rows["concept"])).difference(alone["concept"].unique().to_list()))
+    return _commonest(
+        rows.filter(
+            pl.col("concept").str.contains_any(pl.Series(others, dtype=pl.String).implode())
+        )
+    ) | _commonest(alone)
+
+
+def _commonest(rows: pl.DataFrame) -> dict[str, str]:
     def parts(column: str) -> pl.Expr:
         marked = pl.col(column).str.replace_all(" (AND|OR) (NOT )?", "\x00")
         return marked.str.strip_prefix("NOT ").str.split("\x00")
 
-    runs = pl.DataFrame({"concept": sides, "label": words}).filter(pl.col("label") != "")
-    pairs = runs.select(run=pl.struct(pl.all()).rle()).unnest("run").unnest("value")
+    pairs = rows.group_by("concept", "label").len()
     votes = (
         pairs.with_columns(tables.from_text(pairs["label"]))
         .with_columns(parts("concept"), parts("label"))
@@ -159,8 +165,6 @@ def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
         .group_by("concept", "label")
         .agg(pl.col("len").sum())
         .sort("len", "label")
+        .select("concept", pl.col("label").str.strip_chars().str.replace_all(r"\\(.)", "$1"))
     )
-    labels = (re.sub(r"\\(.)", r"\1", label.strip()) for label in votes["label"])
-    return {
-        concept: label for concept, label in zip(votes["concept"], labels, strict=True) if label
-    }
+    return dict(votes.filter(pl.col("label") != "").rows())

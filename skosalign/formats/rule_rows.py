@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from skosalign.core.alignment import NUMBERS, Alignment, tidy
-from skosalign.core.expression import KEYWORDS, per_run, renamed
+from skosalign.core.expression import KEYWORDS, concepts_in, per_distinct, renamed
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
@@ -14,6 +14,7 @@ from skosalign.formats.claims import mark_for
 from skosalign.formats.iris import full_name
 
 REPEATS = "Repeats of a rule, of which the most confident is kept"
+_GAP = r"[\s\x00-\x1f\ufffe\uffff]+"
 _CONCEPT = r"\S*:\S*"
 _NEEDED = rf"(NOT {_CONCEPT} AND )*{_CONCEPT}( AND (NOT )?{_CONCEPT})*"
 _GRAMMAR = {
@@ -45,18 +46,19 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
             raise InputError(name, problem, row["line"])
 
     def side(column: str) -> pl.Series:
-        return per_run(rows[column], lambda texts: expressions(column, texts))
+        return per_distinct(rows[column], lambda texts: expressions(column, texts))
 
     def expressions(column: str, texts: pl.Series) -> pl.Series:
-        spaced = texts.str.replace_all(r"\s\s+|[^\S ]", " ")
-        for keyword in KEYWORDS:
-            spaced = spaced.str.replace_all(rf"(?i)(^| ){keyword} ", f"${{1}}{keyword} ")
-        valid = texts.filter(spaced.str.contains(_GRAMMAR[column]))
-        if len(valid) < len(texts):
+        spaced = texts
+        if not texts.str.contains(_GRAMMAR[column]).all():
+            spaced = texts.str.replace_all(r"\s\s+|[^\S ]", " ")
+            for keyword in KEYWORDS:
+                spaced = spaced.str.replace_all(rf"(?i)(^| ){keyword} ", f"${{1}}{keyword} ")
+            valid = texts.filter(spaced.str.contains(_GRAMMAR[column]))
             check(rows[column].is_in(valid.implode()), column, _FORMS[column])
         iris = {}
-        for word in spaced.str.split(" ").explode().drop_nulls().unique().sort():
-            if iri := word if word in KEYWORDS else full_name(word, prefixes):
+        for word in concepts_in(spaced):
+            if iri := full_name(word, prefixes):
                 iris[word] = iri
             else:
                 demand = f"made of <IRIs> and declared prefixes, which {excerpt(word)} is not"
@@ -65,8 +67,10 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
 
     def whole(column: str) -> pl.Series:
         low, high = NUMBERS[column]
-        digits = rows[column].str.replace(r"[.,]0{1,2}$", "").str.replace("\N{MINUS SIGN}", "-")
-        numbers = digits.cast(pl.Int64, strict=False)
+        digits = rows[column]
+        if (numbers := digits.cast(pl.Int64, strict=False)).null_count() > (digits == "").sum():
+            digits = digits.str.replace(r"[.,]0{1,2}$", "").str.replace("\N{MINUS SIGN}", "-")
+            numbers = digits.cast(pl.Int64, strict=False)
         valid = numbers.is_between(low, high) | (digits == "")
         check(valid, column, f"a whole number from {low} to {high}, in plain digits")
         return numbers
@@ -81,9 +85,11 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     spellings = {text: _RELATIONS.get(name.lower(), plain(text)) for text, name in names.items()}
     marks = {text: mark_for(name) or None for text, name in names.items()}
     relation = rows["relation"].replace(spellings)
-    reason = rows["reason"].str.replace_all(r"[\s\x00-\x1f\ufffe\uffff]+", " ").replace("", None)
+    reason = per_distinct(
+        rows["reason"], lambda texts: texts.str.replace_all(_GAP, " ").replace("", None)
+    )
     reason = reason.fill_null(rows["relation"].replace_strict(marks, return_dtype=pl.String))
-    accepted = rows["accepted"].str.to_lowercase()
+    accepted = per_distinct(rows["accepted"], lambda texts: texts.str.to_lowercase())
     check(accepted.is_in(["", "no", "false", "yes", "true"]), "accepted", "yes, or empty")
     accepted = accepted.is_in(["yes", "true"])
     return pl.DataFrame(

@@ -1,7 +1,13 @@
 """The in-process engine."""
 
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
 import polars as pl
 
+from skosalign.core.arrays import Ints, spans
+from skosalign.core.expression import coded
 from skosalign.core.program import Program
 from skosalign.core.vote import DOUBT, confidence_of
 from skosalign.translation.matching import matches
@@ -9,34 +15,55 @@ from skosalign.translation.matching import matches
 SCORES = pl.Schema({"record": pl.UInt32(), "concept": pl.String(), "confidence": pl.Float64()})
 
 
+class Firings(NamedTuple):
+    """Each rule on each record that it matches: its `row` in `Program.assigning`, the `weight`
+    of its left side, and the `total` weight on the record."""
+
+    record: Ints
+    row: Ints
+    weight: Ints
+    total: Ints
+
+
 class Engine:
     """Gives the `SCORES` of the concepts that reach the confidence `least`."""
 
     def __init__(self, program: Program, least: float) -> None:
         self._program, self._least = program, least
-        concepts = pl.Enum(program.assigning["concept"].unique())
-        self._rules = program.assigning.cast({"concept": concepts})
+        rules = program.assigning
+        self._concepts, codes = coded(rules["concept"])
+        self._concept = codes.to_numpy()
+        self._confidence, self._strength, self._vote = (
+            rules[column].to_numpy() for column in ("confidence", "strength", "vote")
+        )
 
     def __call__(self, annotations: pl.DataFrame) -> pl.DataFrame:
-        program, least, rules = self._program, self._least, self._rules
-        parts = [SCORES.to_frame()]
-        for matched in matches(program, annotations):
-            groups = fire(program, rules, matched).group_by("record", "concept")
-            if program.firing == "vote":
-                votes = (pl.col("weight") * pl.col("vote")).sum()
-                scores = groups.agg(points=pl.max("strength") + votes // pl.first("total"))
-                scores = scores.with_columns(confidence=confidence_of(scores["points"].to_numpy()))
-            else:
-                scores = groups.agg(pl.max("confidence"))
-            parts.append(
-                scores.filter(pl.col("confidence") >= least).select(SCORES.names()).cast(SCORES)
-            )
-        return pl.concat(parts)
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            parts = pool.map(self._scores, matches(self._program, annotations))
+            return pl.concat([SCORES.to_frame(), *parts])
+
+    def _scores(self, matched: pl.DataFrame) -> pl.DataFrame:
+        fired = fire(self._program, matched)
+        key = fired.record * np.int64(len(self._concepts)) + self._concept[fired.row]
+        order = np.argsort(key)
+        starts = np.flatnonzero(np.diff(key[order], prepend=-1))
+        row, first = fired.row[order], order[starts]
+        if self._program.firing == "vote":
+            best = np.maximum.reduceat(self._strength[row], starts)
+            votes = np.add.reduceat(fired.weight[order] * self._vote[row], starts)
+            confidence = confidence_of(best + votes // fired.total[first])
+        else:
+            confidence = np.maximum.reduceat(self._confidence[row], starts)
+        kept = confidence >= self._least
+        concept = self._concepts.gather(self._concept[fired.row[first[kept]]])
+        columns = fired.record[first[kept]], concept, confidence[kept]
+        return pl.DataFrame(dict(zip(SCORES, columns, strict=True))).cast(SCORES)
 
 
-def fire(program: Program, rules: pl.DataFrame, matched: pl.DataFrame) -> pl.DataFrame:
-    """Each rule on each record that it matches, with its `weight` and the record's `total`."""
-    ballots = matched.join(program.weights, on="left")
-    return ballots.with_columns(total=pl.sum("weight").over("record") + DOUBT).join(
-        rules, on="left"
-    )
+def fire(program: Program, matched: pl.DataFrame) -> Firings:
+    """The assigning rules of the matched left sides."""
+    record, left = matched["record"].to_numpy(), matched["left"].to_numpy()
+    starts, weights = program.by_left
+    row, ballot = spans(starts[left], starts[left + 1] - starts[left])
+    total = np.bincount(record, weights[left]).astype(np.int64) + DOUBT
+    return Firings(record[ballot], row, weights[left][ballot], total[record][ballot])

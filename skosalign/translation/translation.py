@@ -72,8 +72,10 @@ class Translation:
         reasons = dict.fromkeys(missed.arg_true(), NO_SOURCE)
         reasons |= dict.fromkeys(annotations["record"], NO_RULE)
         for matched in matches(self.program, annotations):
-            for reason, rules in ((OFFERED, self.program.offering), (UNSURE, self.program.weights)):
-                reasons |= dict.fromkeys(matched.join(rules, "left", "semi")["record"], reason)
+            offered = matched.join(self.program.offering, "left", "semi")["record"]
+            reasons |= dict.fromkeys(offered, OFFERED)
+            unsure = pl.Series(firing.fire(self.program, matched).record).unique()
+            reasons |= dict.fromkeys(unsure, UNSURE)
         return dict(zip(self.records.ids.filter(missed), reasons.values(), strict=True))
 
     @cached_property
@@ -104,8 +106,9 @@ class Translation:
         annotations = self.records.source.join(assigned, on="record", how="semi")
         none = pl.DataFrame(schema={"record": pl.UInt32, "left": pl.UInt32})
         for matched in chain([none], matches(self.program, annotations)):
-            fired = firing.fire(self.program, self.program.assigning, matched)
-            yield fired.join(assigned, on=["record", "concept"])
+            fired = pl.DataFrame(firing.fire(self.program, matched)._asdict())
+            rules = self.program.assigning[fired["row"]]
+            yield fired.hstack(rules).join(assigned, on=["record", "concept"])
 
     def explanation(self) -> pl.DataFrame:
         """One row for each assigned concept and each rule that led to it."""
@@ -167,14 +170,14 @@ class Translator:
         sure = pl.col("confidence") >= cutoff.confidence
         assigned = scores.filter(sure)
         rank = pl.int_range(pl.len()).over("record")
-        offers = [scores.filter(~sure).filter(rank < MAX_SUGGESTIONS)]
+        suggested = scores.filter(~sure).filter(rank < MAX_SUGGESTIONS)
         if len(program.offering):
-            offers += (
+            offers = (
                 matched.join(program.offering, on="left").select(firing.SCORES.names())
                 for matched in matches(program, annotations)
             )
-        best = pl.concat(offers).group_by("record", "concept").agg(pl.max("confidence"))
-        suggested = _ranked(best.join(assigned, on=["record", "concept"], how="anti"))
+            best = pl.concat([suggested, *offers]).group_by("record", "concept").max()
+            suggested = _ranked(best.join(assigned, on=["record", "concept"], how="anti"))
         return Translation(
             self.alignment, program, records, pending, cutoff, scores, assigned, suggested
         )
