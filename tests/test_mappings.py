@@ -187,7 +187,14 @@ def test_no_learner_yields_a_hierarchical_or_exact_triple(tmp_path, method):
 
 @pytest.mark.parametrize("via", ["b.tsv", "b.rdf", "b.sssom.tsv", "b.json", "b.nt"])
 def test_other_peoples_relations_stay_as_they_are(tmp_path, via):
-    names = ["exactMatch", "closeMatch", "broadMatch", "narrowMatch", "relatedMatch", "mappingRelation"]
+    names = [
+        "exactMatch",
+        "closeMatch",
+        "broadMatch",
+        "narrowMatch",
+        "relatedMatch",
+        "mappingRelation",
+    ]
     (tmp_path / "a.nt").write_text("".join(f"<{S}{n}> <{SKOS}{n}> <{T}x> .\n" for n in names))
     sa.convert(tmp_path / "a.nt", tmp_path / via)
     sa.publish(tmp_path / via, tmp_path / "c.ttl")

@@ -98,7 +98,7 @@ def write(
         and not rdf.SYNTAXES[files.suffix(output)].supports_datasets
     ):
         raise SkosalignError(
-            f"{output} cannot hold named graphs; write .trig, .nq or .jsonld, or give --merge-graphs"
+            f"{output} cannot hold named graphs; write .trig or .nq, or give --merge-graphs"
         )
     prefixes = {"skos": SKOS, **document.prefixes}
     files.write({output: rdf.serialize(statements, prefixes, output, document.tags)})

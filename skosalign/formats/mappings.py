@@ -1,10 +1,12 @@
-"""Alignments in formats that are neither our tables nor RDF."""
+"""Alignments that are known by the beginning of their text."""
 
 from skosalign.core.alignment import Alignment
-from skosalign.formats import jskos_mappings, sssom_reader
+from skosalign.formats import edoal_reader, jskos_mappings, sssom_reader
+
+_READERS = (edoal_reader.read_own, jskos_mappings.read, sssom_reader.read)
 
 
 def read(text: str, name: str) -> Alignment | None:
     """The alignment, or None if the text is in none of these formats."""
-    alignment = jskos_mappings.read(text, name)
-    return sssom_reader.read(text, name) if alignment is None else alignment
+    found = (reader(text, name) for reader in _READERS)
+    return next((alignment for alignment in found if alignment is not None), None)
