@@ -8,7 +8,7 @@ import polars as pl
 from skosalign.core.alignment import LOOKING_WITHIN, Firing
 from skosalign.core.program import Program
 from skosalign.core.vote import CERTAIN, CONFIDENCES, DOUBT, MAX_POINTS, UNIT
-from skosalign.formats.iris import OURS
+from skosalign.formats.iris import OURS, XSD
 
 _BATCH = 50_000
 
@@ -26,19 +26,25 @@ def query(
     Some firings ask whether a record has any other source concept. If its subjects may be of
     several vocabularies, `namespaces` says where the source concepts are.
     """
-    matches = _matches(firing, f"?record <{property}>", namespaces)
-    body = _by_vote(matches, cutoff) if firing == "vote" else _by_logic(matches, cutoff)
     return f"""\
 # Translates subject annotations. Load the rule triples written with this query into the
 # same default graph as the records.
-PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
-PREFIX sa: <{OURS}>
-PREFIX this: <{base}>
-
+{prologue(base)}
 SELECT ?record ?concept ?confidence WHERE {{
-{indent(body, "  ")}
+{indent(pattern(firing, property, cutoff, namespaces), "  ")}
 }}
 """
+
+
+def prologue(base: str) -> str:
+    """The prefixes that `pattern` and `statements` use."""
+    return f"PREFIX xsd: <{XSD}>\nPREFIX sa: <{OURS}>\nPREFIX this: <{base}>\n"
+
+
+def pattern(firing: Firing, property: str, cutoff: float, namespaces: Sequence[str] = ()) -> str:
+    """The body of `query`."""
+    matches = _matches(firing, f"?record <{property}>", namespaces)
+    return _by_vote(matches, cutoff) if firing == "vote" else _by_logic(matches, cutoff)
 
 
 def _matches(firing: Firing, has: str, namespaces: Sequence[str]) -> str:
@@ -101,29 +107,38 @@ def _by_vote(matches: str, cutoff: float) -> str:
         "?left sa:weight ?weight .",
         group="?record",
     )
-    votes = _subquery(
-        "?record ?concept (MAX(?strength) AS ?best) (SUM(?weighted) AS ?votes)",
+    # Virtuoso's optimiser fails on a filter that draws on two aggregates, so they are added here.
+    points = "MAX(?strength) + xsd:integer(FLOOR(SUM(?weighted) / MAX(?total)))"
+    sums = _subquery(
+        f"?record ?concept ({points} AS ?sum)",
+        "# The weight of all left sides that the record matches.",
+        total,
+        "# The rules of those left sides.",
         matches,
         "?rule sa:left ?left ; sa:assigns ?concept ;",
         "      sa:strength ?strength ; sa:weighted ?weighted .",
         group="?record ?concept",
     )
+    too_low = int((cutoff > CONFIDENCES).sum())
+    least = too_low - MAX_POINTS if too_low < len(CONFIDENCES) else CERTAIN
     # Joining a table of triples here instead is slow on Oxigraph, and fails on Virtuoso.
     table = "".join(f"{round(confidence * 1000):03}" for confidence in CONFIDENCES)
+    # In a subquery, the filter spares the rows under the cut-off the slow look-up that follows.
+    chosen = _subquery(
+        "?record ?concept ?sum",
+        "# The strongest rule for each concept, plus the weighted mean of the votes for it.",
+        sums,
+        f"# So many points are a confidence of {cutoff:g}. Accepted rules always have more.",
+        f"FILTER(?sum >= {least if too_low else -CERTAIN})",
+    )
     return f"""\
-# The weight of all left sides that the record matches.
-{total}
-# The strongest rule for each concept, and the weighted votes for it.
-{votes}
-BIND(?best + xsd:integer(FLOOR(?votes / ?total)) AS ?sum)
+{chosen}
 BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, IF(?sum < -{MAX_POINTS}, -{MAX_POINTS}, ?sum))
      AS ?points)
-# The cut-off: so many points are a confidence of {cutoff:g}. Accepted rules always fire.
-FILTER(?points >= {int((cutoff > CONFIDENCES).sum()) - MAX_POINTS} || ?best >= {CERTAIN})
 # SPARQL has no exponential, so 1 / (1 + exp(-points / {UNIT})) is listed in thousandths.
 BIND(xsd:integer(3 * (?points + {MAX_POINTS}) + 1) AS ?place)
 BIND(0.001 * xsd:integer(SUBSTR("{table}", ?place, 3)) AS ?voted)
-BIND(IF(?best >= {CERTAIN}, 1.0, ?voted) AS ?confidence)"""
+BIND(IF(?sum >= {CERTAIN}, 1.0, ?voted) AS ?confidence)"""
 
 
 def _subquery(selected: str, *patterns: str, group: str = "") -> str:
@@ -136,12 +151,17 @@ def triples(program: Program, base: str, targets: Sequence[str] = ()) -> Iterato
 
     `targets` are the target concepts that share a namespace with source concepts.
     """
+    yield f"@prefix sa: <{OURS}> .\n@prefix this: <{base}> .\n\n"
+    yield from statements(program, targets)
+
+
+def statements(program: Program, targets: Sequence[str] = ()) -> Iterator[str]:
+    """The `triples` without their prefixes, in whole lines of at most four triples."""
 
     def each(table: pl.DataFrame, template: str, *columns: str | pl.Expr) -> Iterator[str]:
         for part in table.iter_slices(_BATCH):
             yield part.select(pl.format(template + " .\n", *columns).str.join("")).item()
 
-    yield f"@prefix sa: <{OURS}> .\n@prefix this: <{base}> .\n\n"
     terms = program.terms.join(program.weights, on="left", how="semi", maintain_order="left")
     anchors, needs = terms.filter("anchor"), terms.filter(~pl.col("negated"))
     yield from each(anchors, "<{}> this:starts this:b{}", "concept", "branch")

@@ -1,0 +1,197 @@
+"""Translation inside the user's own store."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import polars as pl
+
+from skosalign.api.alignments import AlignmentInput
+from skosalign.api.applying import current, read_for
+from skosalign.api.cutoffs import settle
+from skosalign.api.deciding import read_decided
+from skosalign.api.reading import VocabularyInput, read_vocabularies, report
+from skosalign.api.records import RecordOptions
+from skosalign.core.alignment import LOOKING_WITHIN, Alignment
+from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.problems import InputError, Notice, SkosalignError
+from skosalign.core.program import Program
+from skosalign.core.text import counted
+from skosalign.core.vocabulary import Vocabulary
+from skosalign.formats import sparql
+from skosalign.formats.endpoint import Endpoint, check_graph
+from skosalign.formats.files import File
+from skosalign.formats.iris import property_iri
+from skosalign.formats.rdf import Rdf
+from skosalign.formats.remote.additions import NOTES, Additions, pieces, tag
+from skosalign.formats.remote.catalogue import Catalogue, valid
+from skosalign.formats.remote.client import Client
+from skosalign.formats.remote.paging import Pager
+from skosalign.formats.remote.reading import advice
+from skosalign.formats.remote.scratch import Scratch
+
+log = logging.getLogger(__name__)
+
+BATCH_SIZE = 2000
+
+
+@dataclass(frozen=True)
+class StoreTranslation:
+    """`assigned` concepts went to `translated` of the `pending` records, or would in a dry run.
+
+    `indexed` records had target subjects and were left alone. `replaced` counts the concepts
+    that earlier runs had added.
+    """
+
+    assigned: int
+    translated: int
+    pending: int
+    indexed: int
+    replaced: int
+    cutoff: Cutoff
+
+
+def translate_in_store(
+    alignment: AlignmentInput,
+    records: Endpoint,
+    into_graph: str,
+    *,
+    update_url: str | None = None,
+    batch_size: int = BATCH_SIZE,
+    dry_run: bool = False,
+    min_precision: float | None = None,
+    best_f1: bool = False,
+    cutoff: float | None = None,
+    source: "VocabularyInput | None" = None,
+    target: "VocabularyInput | None" = None,
+    decisions: File | None = None,
+    **options: Unpack[RecordOptions],
+) -> StoreTranslation:
+    """Have the store add target concepts to its records, in the named graph `into_graph`.
+
+    They replace what earlier runs added there, so a run that was interrupted is simply repeated.
+    """
+    aim = Aim(min_precision, best_f1, cutoff)
+    additions, scratch = _places(records, into_graph, update_url)
+    if into_graph == records.graph:
+        raise SkosalignError("the graph to write into must not be that of the records")
+    if batch_size < 1:
+        raise SkosalignError("a batch must hold at least one record")
+    source, target = read_vocabularies(source, target)
+    rules = read_decided(alignment, decisions)
+    alignment = current(rules, source, target)
+    settled = settle(alignment, aim)
+    property = property_iri(options.get("property") or alignment.property)
+    catalogue = Catalogue(Pager(additions.client), records.graph, property, additions, scratch)
+
+    log.info("Surveying %s", records)
+    sources, targets = _sides(catalogue, rules, source, target, options)
+    origin = tag(records.graph, property)
+    replaced = _earlier(additions, origin, {*targets, *rules.target_concepts})
+    with scratch.opened():
+        catalogue.classify(Source=sources, Target=targets, Assignable=alignment.target_concepts)
+        indexed = catalogue.indexed()
+        pending, notices = valid("Records", list(set(catalogue.with_source()) - indexed))
+        report([*notices, *catalogue.notices()])
+        program, least = _program(alignment, settled.confidence, sources)
+        log.info("Sending %s", counted(len(program.assigning), "rule"))
+        scratch.load(sparql.statements(program))
+        pattern = sparql.pattern(program.firing, scratch.base + "has", least)
+        earlier = set(additions.values("?record"))
+        insertion = additions.insertion(property, origin, scratch.graph, pattern)
+        assigned = translated = done = 0
+        for batch in pieces(pending, batch_size):
+            catalogue.stage(batch)
+            if dry_run:
+                concepts, reached = _tried(scratch, pattern)
+                assigned, translated = assigned + concepts, translated + reached
+            else:
+                additions.remove([record for record in batch if record in earlier])
+                scratch.update(insertion)
+            scratch.check_intact()
+            done += len(batch)
+            log.info("Done with %s of %s", f"{done:,}", counted(len(pending), "record"))
+        if not dry_run:
+            additions.remove(valid("Records", list(earlier.difference(pending)))[0])
+            assigned, translated = additions.count("?note"), additions.count("?record")
+    return StoreTranslation(assigned, translated, len(pending), len(indexed), replaced, settled)
+
+
+def undo_in_store(
+    records: Endpoint, into_graph: str, *, update_url: str | None = None, dry_run: bool = False
+) -> int:
+    """Take out of the graph what `translate_in_store` added, and say how many concepts that is."""
+    additions, scratch = _places(records, into_graph, update_url)
+    count = additions.count("?note")
+    if not dry_run:
+        scratch.drop()
+        additions.remove(valid("Records", additions.values("?record"))[0])
+        if left := additions.count("?note"):
+            raise InputError(str(records), f"the server kept {left:,} of our {count:,} concepts")
+    return count
+
+
+def _places(records: Endpoint, graph: str, update_url: str | None) -> tuple[Additions, Scratch]:
+    if not isinstance(records, Endpoint):
+        raise SkosalignError("to work in a store, give its Endpoint (a URL) as the records")
+    check_graph(graph)
+    client = Client(records, update_url)
+    return Additions(client, graph), Scratch(client, graph)
+
+
+def _sides(
+    catalogue: Catalogue,
+    rules: Alignment,
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    options: RecordOptions,
+) -> tuple[list[str], list[str]]:
+    """The source and target concepts in use. Each is read as a record, to be sorted as in files."""
+    name, property = str(catalogue.pager.client.endpoint), catalogue.property
+    concepts, notices = valid("Concepts", catalogue.concepts())
+    report(notices)
+    if not concepts:
+        hint = advice(Pager(catalogue.pager.client, catalogue.graph))
+        raise InputError(name, f"no record has a concept by the property {property}. {hint}")
+    document = Rdf(name, [(concept, property, concept, "") for concept in concepts], {}, ())
+    read = read_for(rules, [document], source, target, options)
+    if not (sources := read.source["concept"].to_list()):
+        raise InputError(name, "no record has a source concept; is this the right alignment?")
+    unknown = set(sources) - set(rules.source_concepts)
+    report(Notice.of("Source concepts that no rule mentions", sorted(unknown)))
+    return sources, read.ids.filter(read.indexed).to_list()
+
+
+def _earlier(additions: Additions, origin: str, targets: Collection[str]) -> int:
+    """How many concepts this run replaces. They must not be those of an unrelated translation."""
+    count = additions.count("?note")
+    same = additions.count("?note", f'FILTER(STRSTARTS(STR(?note), "{NOTES}{origin}:"))')
+    if count and (same < count or not any(c in targets for c in additions.values("?concept"))):
+        raise SkosalignError(
+            f"{additions.graph} holds a translation of another graph or property, or into another "
+            "vocabulary. Write into another graph, or take that one out first with --undo"
+        )
+    return count
+
+
+def _program(alignment: Alignment, cutoff: float, sources: Sequence[str]) -> tuple[Program, float]:
+    """The rules that can fire on the concepts in use, and the cut-off for their query."""
+    program = Program.of(alignment)
+    terms, rules, weights = program.terms, program.assigning, program.weights
+    if program.firing not in LOOKING_WITHIN:
+        possible = pl.col("negated") | pl.col("concept").is_in(sources)
+        terms = terms.filter(possible.all().over("branch"))
+        rules, weights = (table.join(terms, "left", "semi") for table in (rules, weights))
+    if program.firing != "vote":
+        # Confidences are cut off first, and then written to three places as in a file.
+        rules = rules.filter(pl.col("confidence") >= cutoff)
+        rounded = [round(confidence, 3) for confidence in rules["confidence"]]
+        rules, cutoff = rules.with_columns(confidence=pl.Series(rounded, dtype=pl.Float64)), 0
+    return replace(program, terms=terms, assigning=rules, weights=weights), cutoff
+
+
+def _tried(scratch: Scratch, pattern: str) -> tuple[int, int]:
+    """How many concepts the batch would get, and how many of its records."""
+    found = f"{{ SELECT ?record ?concept WHERE {{\n{pattern}\n}} }}"
+    return scratch.number("COUNT(*)", found), scratch.number("COUNT(DISTINCT ?record)", found)

@@ -1,0 +1,1 @@
+"""Talking to SPARQL servers: logins, requests, paging, and what to ask for."""

@@ -1,0 +1,76 @@
+"""What skosalign has added to a named graph of the user's store.
+
+Each added subject has a note, as in a file. The note's IRI marks both as ours, and is the same
+in every run.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skosalign.formats.iris import OURS, RDF
+from skosalign.formats.remote.client import Client
+from skosalign.formats.remote.paging import Pager
+
+NOTES = "urn:skosalign:note:"
+#: So many IRIs or lines go into one request. Virtuoso takes 4,094 values and about 4,990 triples.
+REQUEST = 1000
+
+
+def tag(*names: str) -> str:
+    """A short name that stands for the others."""
+    return hashlib.sha256(" ".join(names).encode()).hexdigest()[:16]
+
+
+def pieces(items: Sequence[str], size: int = REQUEST) -> list[Sequence[str]]:
+    """The items, so many at a time."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def listed(records: Sequence[str]) -> str:
+    """Binds `?record` to each."""
+    return f"VALUES ?record {{ <{'> <'.join(records)}> }}"
+
+
+@dataclass(frozen=True)
+class Additions:
+    """Our subjects and notes in the `graph`, which may hold anything else."""
+
+    client: Client
+    graph: str
+
+    def notes(self, more: str = "") -> str:
+        """Matches each `?note` of ours with its `?record` and `?concept`."""
+        note = f"?note <{RDF}subject> ?record ; <{RDF}object> ?concept {more}"
+        return f'GRAPH <{self.graph}> {{ {note}}} FILTER(STRSTARTS(STR(?note), "{NOTES}"))'
+
+    def count(self, name: str, condition: str = "") -> int:
+        """How many values one variable of `notes` has."""
+        return Pager(self.client).count(name, f"{self.notes()} {condition}")
+
+    def values(self, name: str) -> list[str]:
+        """The values themselves."""
+        return Pager(self.client).values(name, self.notes())
+
+    def remove(self, records: Sequence[str]) -> None:
+        """Take the additions to these records out, each with its note at once."""
+        notes = self.notes(f"; <{RDF}predicate> ?property ; <{OURS}confidence> ?confidence ")
+        for piece in pieces(records):
+            self.client.update(
+                f"DELETE {{ {self._template('?property')} }} WHERE {{ {listed(piece)} {notes} }}"
+            )
+
+    def insertion(self, property: str, origin: str, graph: str, pattern: str) -> str:
+        """Adds what the `pattern` finds in that `graph`. The notes' IRIs go on with `origin`."""
+        digest = 'MD5(CONCAT(STR(?record), " ", STR(?concept)))'
+        return (
+            f"INSERT {{ {self._template(f'<{property}>')} }} USING <{graph}> WHERE {{\n{pattern}\n"
+            f'BIND(IRI(CONCAT("{NOTES}{origin}:", {digest})) AS ?note) }}'
+        )
+
+    def _template(self, property: str) -> str:
+        return (
+            f"GRAPH <{self.graph}> {{ ?record {property} ?concept . ?note a <{RDF}Statement> ; "
+            f"<{RDF}subject> ?record ; <{RDF}predicate> {property} ; <{RDF}object> ?concept ; "
+            f"<{OURS}confidence> ?confidence }}"
+        )

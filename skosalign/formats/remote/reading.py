@@ -1,0 +1,138 @@
+"""Fetches records or a vocabulary from an endpoint, and nothing else that the graph holds."""
+
+import logging
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from skosalign.core.problems import InputError, Notice
+from skosalign.formats import owl, skos
+from skosalign.formats.endpoint import Endpoint
+from skosalign.formats.iris import DCT, OURS, RDF, SKOS, WELL_KNOWN
+from skosalign.formats.rdf import TYPE, Iris, Literal, Rdf, Term
+from skosalign.formats.remote.client import Client
+from skosalign.formats.remote.paging import Pager
+
+log = logging.getLogger(__name__)
+
+Triple: TypeAlias = tuple[Term, Term, Term]
+
+_TITLES = (DCT + "title", WELL_KNOWN["dc"] + "title")
+_KINDS = ("Concept", "ConceptScheme", "Collection", "OrderedCollection")
+_SIGNS = ("prefLabel", "broader", "narrower", "related", "hasTopConcept")
+
+
+def read(endpoint: Endpoint, property: str, vocabulary: bool) -> Rdf:
+    """See `Endpoint.read`."""
+    log.info("Reading %s", endpoint)
+    pager = Pager(Client(endpoint), endpoint.graph)
+    triples, notices = _vocabulary(pager) if vocabulary else ([], ())
+    if property:
+        triples += _records(pager, property)
+    if not triples:
+        wanted = [f"record with the property {property}"] * bool(property)
+        wanted += ["SKOS concept or OWL class"] * vocabulary
+        raise InputError(str(endpoint), f"it has no {', and no '.join(wanted)}. {advice(pager)}")
+    found = _rdf(str(endpoint), triples)
+    return Rdf(found.name, found.statements, {}, found.notices + notices)
+
+
+def advice(pager: Pager) -> str:
+    """What to try where nothing was found."""
+    if pager.client.select(pager.query("?p", "?s ?p ?o") + " LIMIT 1"):
+        return "Check the graph and, for records, --property"
+    graph = "That graph" if pager.graph else "The default graph"
+    return f"{graph} is empty; name another with --graph, --source-graph or --target-graph"
+
+
+def _records(pager: Pager, property: str) -> Iterator[Triple]:
+    """The subjects and titles of each record, and the notes on subjects that we assigned."""
+    has = f"?s <{property}> ?o"
+    titled = f"?s <{property}> ?any . ?s ?p ?title FILTER(?p IN ({_listed(*_TITLES)}))"
+    noted = f"?note <{OURS}confidence> ?confidence ; <{RDF}subject> ?s ; <{RDF}object> ?o . {has} ."
+    parts = {has: "?s ?o", titled: "?s ?p ?title", noted: "?s ?o ?confidence"}
+    rows = [
+        row
+        for pattern, names in parts.items()
+        for row in pager.rows(names, f"{pattern} FILTER(isIRI(?s))")
+    ]
+    # All that is said of a blank node must come in one reply.
+    either = " UNION ".join(f"{{ {pattern} FILTER(isBlank(?s)) }}" for pattern in parts)
+    rows += pager.blank_rows("?s ?o ?p ?title ?confidence", either)
+    for number, row in enumerate(rows):
+        if "title" in row:
+            yield row["s"], row["p"], row["title"]
+            continue
+        yield row["s"], property, row["o"]
+        if "confidence" in row:
+            note = f"_:note{number}"
+            yield note, TYPE, RDF + "Statement"
+            yield note, RDF + "subject", row["s"]
+            yield note, RDF + "predicate", property
+            yield note, RDF + "object", row["o"]
+            yield note, OURS + "confidence", row["confidence"]
+
+
+def _vocabulary(pager: Pager) -> tuple[list[Triple], tuple[Notice, ...]]:
+    """As in a file, OWL classes count only where there is no SKOS concept."""
+    kinds = _listed(*(SKOS + kind for kind in _KINDS))
+    signs = _listed(
+        *(SKOS + sign for sign in _SIGNS), skos.XL + "prefLabel", skos.XL + "literalForm"
+    )
+    things = _subjects(
+        f"{{ ?s a ?kind FILTER(?kind IN ({kinds})) }} "
+        f"UNION {{ ?s ?sign ?any FILTER(?sign IN ({signs})) }}"
+    )
+    triples = list(_described(pager, things, RDF + "value"))
+    if skos.concept_iris(_rdf("", triples)):
+        linked = {o for _, _, o in triples if isinstance(o, str) and o.startswith("_:")}
+        unread = linked - {s for s, _, _ in triples}
+        holders = sorted(str(p) for _, p, o in triples if o in unread)
+        return triples, Notice.of(
+            "Blank nodes within blank nodes, whose content is unread", holders
+        )
+    kinds = _listed(owl.OWL + "Class", owl.RDFS + "Class")
+    classes = _subjects(f"?s a ?kind FILTER(?kind IN ({kinds}))")
+    triples += _described(
+        pager, classes, RDF + "value", owl.RDFS + "label", owl.OWL + "someValuesFrom"
+    )
+    return triples, ()
+
+
+def _described(pager: Pager, subjects: str, *onward: str) -> Iterator[Triple]:
+    """All about the subjects and their blank nodes, and the `onward` values of other nodes."""
+    for row in pager.rows("?s ?p ?o", f"{subjects} ?s ?p ?o FILTER(!isBlank(?o))"):
+        yield row["s"], row["p"], row["o"]
+    nodes = f"{subjects} ?s ?p ?node . ?node ?q ?o"
+    named = f"{nodes} FILTER(isIRI(?node) && ?q IN ({_listed(*onward)}))"
+    for row in pager.rows("?node ?q ?o", named):
+        yield row["node"], row["q"], row["o"]
+    for row in pager.rows("?s ?p ?node ?q ?o", f"{nodes} FILTER(isBlank(?node))"):
+        yield row["s"], row["p"], row["node"]
+        yield row["node"], row["q"], row["o"]
+
+
+def _subjects(pattern: str) -> str:
+    return f"{{ SELECT DISTINCT ?s WHERE {{ {pattern} FILTER(isIRI(?s)) }} }}"
+
+
+def _listed(*iris: str) -> str:
+    return ", ".join(f"<{iri}>" for iri in iris)
+
+
+def _rdf(name: str, triples: list[Triple]) -> Rdf:
+    """Each statement once, in an order that does not depend on the server."""
+    iris, blanks = Iris(), dict[str, str]()
+
+    def node(term: Term) -> str:
+        if not isinstance(term, str):
+            raise InputError(name, "the server gave a literal where only a node can be")
+        if term.startswith("_:"):
+            return blanks.setdefault(term, f"_:b{len(blanks)}")
+        return iris[term]
+
+    def value(term: Term) -> Term:
+        return term if isinstance(term, Literal) else node(term)
+
+    statements = list({(node(s), node(p), value(o), "") for s, p, o in triples})
+    statements.sort(key=lambda statement: (*statement[:2], str(statement[2])))
+    return iris.checked(name, statements, {})
