@@ -26,6 +26,9 @@ from .api.publishing import publish as publish
 from .api.reading import read_vocabulary as read_vocabulary
 from .api.records import read_records as read_records
 from .api.reviewing import review as review
+from .api.storing import StoreTranslation as StoreTranslation
+from .api.storing import translate_in_store as translate_in_store
+from .api.storing import undo_in_store as undo_in_store
 from .api.svm import Svm as Svm
 from .api.thesauri import convert_vocabulary as convert_vocabulary
 from .api.translating import annotations_graph as annotations_graph
