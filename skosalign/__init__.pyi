@@ -51,6 +51,7 @@ from .editing.merging import Merging as Merging
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.links import LinkScores as LinkScores
 from .evaluation.scores import Scores as Scores
+from .formats.endpoint import Endpoint as Endpoint
 from .reviewing.server import Review as Review
 from .translation.translation import Assignment as Assignment
 from .translation.translation import Translation as Translation
