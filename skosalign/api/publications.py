@@ -67,12 +67,13 @@ def plain(
     working: Alignment,
     aim: Aim,
     records: Records | None,
+    max_rules: int | None,
     express: Express,
     joins: bool,
     omitted: Collection[str],
 ) -> Publication:
     """The plain rules that a format can express, without those on the `omitted` lists of labels."""
-    compiled, losses = compile_rules(working, aim, records), Losses()
+    compiled, losses = compile_rules(working, aim, records, max_rules), Losses()
     private = minting.names_any(omitted)
     if unnamed := list(Alignment(compiled.parts.table.filter(private))):
         losses.left_out["Rules with a concept that is known only by its label"] = unnamed

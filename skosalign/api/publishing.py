@@ -71,6 +71,7 @@ def publish(
     target: "VocabularyInput | None" = None,
     decisions: File | None = None,
     accepted_only: bool = False,
+    max_rules: int | None = None,
     title: str = "",
     creator: str = "",
     licence: str = "",
@@ -88,6 +89,8 @@ def publish(
     aim = Aim(min_precision, best_f1, cutoff)
     format = format_for(output, format)
     check_choice("--without-iri", without_iri or "keep", ("omit", "keep"))
+    if max_rules is not None and (max_rules < 1 or format == SPARQL):
+        raise SkosalignError("--max-rules needs a number from 1 up, and a format of plain rules")
     inputs = [alignment, source, target, decisions, *([] if records is None else listed(records))]
     files.check_outputs([output], inputs)
 
@@ -106,7 +109,7 @@ def publish(
     else:
         _, write, express, joins = FORMATS[format]
         omitted = set(minting.lists_of(working)) - set(bases) if without_iri == "omit" else set()
-        publication = publications.plain(working, aim, evidence, express, joins, omitted)
+        publication = publications.plain(working, aim, evidence, max_rules, express, joins, omitted)
         rules = minting.rebased(publication.alignment, bases)
         # A query runs on one's own records, which have the private IRIs too.
         if output is not None and without_iri != "keep" and format != "construct":

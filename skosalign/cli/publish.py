@@ -74,6 +74,14 @@ def publish(
     accepted_only: Annotated[
         bool, Option("--accepted-only", help="Only the rules that a reviewer accepted.")
     ] = False,
+    max_rules: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Publish only the N learned rules that add most. "
+            "With --records, the default is a third of their number.",
+        ),
+    ] = None,
     quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
@@ -91,6 +99,7 @@ def publish(
         target=target,
         decisions=decisions,
         accepted_only=accepted_only,
+        max_rules=max_rules,
         **options,
     )
     _print(result)

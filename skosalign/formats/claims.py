@@ -69,10 +69,12 @@ def by_learner(alignment: Alignment) -> bool:
 
 
 def is_learned(alignment: Alignment) -> pl.Expr:
-    """Marks the rules that came from records. One that was merged in has a reason of its own."""
+    """Marks the rules that came from records, as all of a learner's did that were not merged in."""
+    reason = pl.col("reason").fill_null("")
     return (
         pl.col("support").is_not_null()
-        | pl.col("reason").str.contains(LEARNED, literal=True).fill_null(by_learner(alignment))
+        | reason.str.contains(LEARNED, literal=True)
+        | (~reason.str.contains(MERGED, literal=True) & by_learner(alignment))
     ).alias("learned")
 
 

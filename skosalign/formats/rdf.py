@@ -135,7 +135,7 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
 
     def value(term: object) -> Term:
         if type(term) is ox.Literal:
-            return Literal(term.value, term.language or "", term.datatype.value)
+            return Literal(term.value, (term.language or "").lower(), term.datatype.value)
         return node(term)
 
     # The base leaves the folder out: a result must not depend on it, nor give it away.
