@@ -144,9 +144,7 @@ def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
     alone, rows = rows.filter(~compound), rows.filter(compound)
     others = list(set(concepts_in(rows["concept"])).difference(alone["concept"].unique().to_list()))
     return _commonest(
-        rows.filter(
-            pl.col("concept").str.contains_any(pl.Series(others, dtype=pl.String).implode())
-        )
+        rows.filter(pl.col("concept").str.contains_any(others) if others else False)
     ) | _commonest(alone)
 
 
