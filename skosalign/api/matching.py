@@ -5,21 +5,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import polars as pl
+
 from skosalign.api import svm as sirbu
 from skosalign.api.alignments import AlignmentInput
 from skosalign.api.converting import check_alignment_output, convert
+from skosalign.api.deciding import Ends, in_force
 from skosalign.api.naming import labels_for, scheme_of
 from skosalign.api.reading import VocabularyInput
 from skosalign.api.sides import read_links, read_side, without_deprecated
-from skosalign.core.alignment import Alignment, tidy
+from skosalign.core.alignment import ACCEPTED, Alignment, tidy
+from skosalign.core.decisions import Decisions
 from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.rule import Rule
+from skosalign.core.verdicts import applied
 from skosalign.formats import embeddings as models
 from skosalign.formats import files
 from skosalign.formats.documents import Input
 from skosalign.formats.files import File
 from skosalign.formats.glossary import MINTED
 from skosalign.matching import default
+from skosalign.matching.judged import Judged
 from skosalign.matching.links import THRESHOLD
 from skosalign.matching.side import Side, shared_languages
 from skosalign.publishing.selection import chosen
@@ -73,6 +79,7 @@ def match(
     target_scheme: str = "",
     leaves: bool = False,
     language: str = "",
+    decisions: File | None = None,
     method: str | None = None,
     svm: sirbu.Svm | None = None,
     train: "AlignmentInput | None" = None,
@@ -82,7 +89,7 @@ def match(
     """Match two vocabularies by their texts and hierarchy; or one with itself, for duplicates.
 
     `model` names the model for `embeddings`, and implies them. The options after `method` belong
-    to Sîrbu et al.'s "svm", and imply that.
+    to Sîrbu et al.'s "svm", and imply that. `decisions` are by default those beside `output`.
     """
     for_svm = any(option is not None for option in (svm, train, train_source, train_target))
     method, options = method or ("svm" if for_svm else "default"), svm or sirbu.Svm()
@@ -103,6 +110,7 @@ def match(
         train,
         train_source,
         train_target,
+        decisions,
         options.lexicon,
         options.matcher,
     )
@@ -124,9 +132,12 @@ def match(
             "--embeddings also finds translations"
         )
 
+    schemes = scheme_of(of_source, left.position), scheme_of(of_target, right.position)
+    verdicts = in_force(Ends(*schemes, left.position, right.position), output, decisions)
+    judged = Judged.of(verdicts, left, right)
     if method == "default":
         name = str(model or _model_for(left, right)) if embeddings or model else None
-        links = default.match(left, right, None if name is None else models.load(name))
+        links = default.match(left, right, None if name is None else models.load(name), judged)
     elif method == "bootstrap":
         links = sirbu.bootstrap(left, right, options)
     else:
@@ -134,10 +145,10 @@ def match(
         if train_source is not None and train_target is not None:
             sides = read_side(train_source)[0], read_side(train_target)[0]
         training = None if train is None else sirbu.Training(*sides, read_links(train))
-        links = sirbu.match(left, right, options, training)
+        links = sirbu.match(left, right, options, training, judged)
 
     alignment = Alignment(
-        tidy(links),
+        _bound(tidy(links), verdicts, left, right),
         method=f"match {method}" + " embeddings" * bool(embeddings or model),
         threshold=THRESHOLD,
     )
@@ -145,12 +156,29 @@ def match(
         alignment,
         labels=labels_for(of_target, alignment.target_concepts, language)
         | labels_for(of_source, alignment.source_concepts, language),
-        source=scheme_of(of_source, left.position),
-        target=scheme_of(of_target, right.position),
+        source=schemes[0],
+        target=schemes[1],
     )
     if output is not None:
         convert(alignment, output)
     return Matching(alignment, len(left), len(right))
+
+
+def _bound(links: pl.DataFrame, decisions: Decisions, source: Side, target: Side) -> pl.DataFrame:
+    """Accepted links become sure ones. They get no mark, which would outlast an undo."""
+    if not decisions.binding:
+        return links
+    links = applied(Alignment(links), decisions).table
+    for side, known in (("left", source.known), ("right", target.known)):
+        concepts = pl.col(side).str.extract_all(r"\S*:\S*")
+        links = links.filter(concepts.list.eval(pl.element().is_in(list(known))).list.all())
+    return tidy(
+        links.with_columns(
+            confidence=pl.when(ACCEPTED).then(1.0).otherwise("confidence"),
+            reason=pl.col("reason").fill_null(pl.when(ACCEPTED).then(pl.lit("accepted in review"))),
+            accepted=None,
+        )
+    )
 
 
 def _model_for(*sides: Side) -> str:

@@ -16,6 +16,7 @@ from skosalign.core.problems import InputError, Notice, SkosalignError, check_ch
 from skosalign.core.text import counted
 from skosalign.formats import files, lexicon
 from skosalign.formats.files import File
+from skosalign.matching.judged import UNJUDGED, Judged
 from skosalign.matching.links import THRESHOLD
 from skosalign.matching.side import Side
 from skosalign.matching.sirbu.treatment import CLASSIFIERS, KERNELS, TEXTS, Lexicon, Treatment
@@ -86,10 +87,13 @@ def bootstrap(source: Side, target: Side, options: Svm) -> pl.DataFrame:
     return choosing.links(pairs, confidences, scores)
 
 
-def match(source: Side, target: Side, options: Svm, training: Training | None) -> pl.DataFrame:
+def match(
+    source: Side, target: Side, options: Svm, training: Training | None, judged: Judged = UNJUDGED
+) -> pl.DataFrame:
     """The links that a classifier accepts, and runners-up.
 
     It is the saved one, or is trained on the given links, or else on bootstrapped ones.
+    Pairs that are `judged` count as links or as none, whatever those say.
     """
     from skosalign.formats import matcher_file
     from skosalign.matching.sirbu import choosing
@@ -107,8 +111,15 @@ def match(source: Side, target: Side, options: Svm, training: Training | None) -
         if training and (training.source is not source or training.target is not target):
             known = Pairs(training.source, training.target, treatment, words)
         links = known.of_links(_usable(training)) if training else _bootstrapped(pairs)
-        others = np.setdiff1d(known.candidates, links)
-        matcher = train(known, links, others, options.kernel, options.classifier)
+        yes, no = (
+            known.of_links(_usable(Training(known.source, known.target, set(some))))
+            for some in (judged.linked, judged.apart)
+        )
+        links = np.setdiff1d(np.union1d(links, yes), no)
+        others = np.setdiff1d(np.union1d(known.candidates, no), links)
+        matcher = train(
+            known, links, others, options.kernel, options.classifier, np.append(yes, no)
+        )
     log.info("Classifying %s", counted(len(pairs.candidates), "pair"))
     result = choosing.links(pairs, matcher.confidences(pairs, pairs.candidates))
     if options.save_matcher is not None:

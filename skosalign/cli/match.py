@@ -42,6 +42,7 @@ def match(
     target_scheme: Annotated[str, _named("IRI", "The same for the target.")] = "",
     leaves: o.Leaves = False,
     language: o.Language = "",
+    decisions: o.Decisions = None,
     method: Annotated[
         str | None, _named("NAME", "default, bootstrap, or svm, which the options below imply.")
     ] = None,
@@ -102,6 +103,7 @@ def match(
         target_scheme=target_scheme,
         leaves=leaves,
         language=language,
+        decisions=decisions,
         method=method,
         svm=skosalign.Svm(**given) if given else None,
         train=train,

@@ -36,9 +36,8 @@ def rule(view: View, matter: dict[str, str]) -> Json:
     sources, targets = sorted(named_in([judged.left])), sorted(named_in([judged.right]))
     near = queue.rows(queue.naming("left", sources))
     kin = near.filter(same_right, ~same_left)
-    shadowed = Shadow([judged]).over(
-        kin.filter(~pl.col("state").is_in(["accepted", "rejected", "ruled out"]))
-    )
+    undecided = kin.filter(pl.col("state").is_in(["open", "covered"]))
+    shadowed = undecided[pl.Series(list(Shadow([judged]).over(undecided)), dtype=pl.UInt32)]
     if kin.is_empty():
         kin = queue.rows(queue.naming("right", targets)).filter(same_right, ~same_left)
     examples = None
@@ -60,6 +59,9 @@ def rule(view: View, matter: dict[str, str]) -> Json:
         ),
         "kin": view.rules(kin.top_k(_FEW, by=best).sort(best, descending=True)),
         "longer": len(shadowed),
+        "surest": view.rules(
+            shadowed.filter(pl.col("confidence") >= view.cutoff).top_k(1, by=best)
+        ),
         "decisions": [
             view.decision(d)
             for d in view.decisions.live

@@ -4,31 +4,36 @@ import logging
 
 import polars as pl
 
-from skosalign.matching.default import choice
+from skosalign.matching.default import choice, heeding
 from skosalign.matching.default.compounds import composed
 from skosalign.matching.default.evidence import Evidence
 from skosalign.matching.default.meaning import Embedder
 from skosalign.matching.default.names import SAME_STEMS
 from skosalign.matching.default.reasons import reasons
+from skosalign.matching.judged import UNJUDGED, Judged
 from skosalign.matching.links import LINKS, THRESHOLD
 from skosalign.matching.side import Side, shared_languages
 
 log = logging.getLogger(__name__)
 
 
-def match(source: Side, target: Side, embed: Embedder | None = None) -> pl.DataFrame:
+def match(
+    source: Side, target: Side, embed: Embedder | None = None, judged: Judged = UNJUDGED
+) -> pl.DataFrame:
     """The `LINKS` between the two; or, if they are the same, between its near-duplicates."""
-    return choose(Evidence.gather(source, target, embed))
+    return choose(Evidence.gather(source, target, embed), judged)
 
 
-def choose(evidence: Evidence) -> pl.DataFrame:
+def choose(evidence: Evidence, judged: Judged = UNJUDGED) -> pl.DataFrame:
     """Equivalents first; for the concepts that are left, compounds, overlaps, and then kinds."""
     log.info("Choosing links")
-    pairs = choice.scored(evidence.pairs, not shared_languages(evidence.source, evidence.target))
+    translated = not shared_languages(evidence.source, evidence.target)
+    pairs = choice.scored(heeding.supported(evidence, judged), translated)
     if evidence.source is evidence.target:
         same = choice.duplicates(pairs)
         return _links(evidence, pl.concat([same, choice.runners_up(pairs, same)]))
 
+    pairs = heeding.settled(evidence, pairs, judged)
     named = pairs.filter(pl.col("likeness") >= SAME_STEMS, pl.col("sameness") >= choice.SAME)
     read = {end: list(composed(evidence, end == "a", set(named[end]))) for end in "ab"}
     compounds = {end: [link for link in read[end] if link.relation == "="] for end in "ab"}

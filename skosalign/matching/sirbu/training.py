@@ -38,15 +38,20 @@ class _Trial(NamedTuple):
     held_out: Floats
 
 
-def train(pairs: Pairs, links: Ints, others: Ints, kernel: str, classifier: str) -> Matcher:
-    """Learn to tell the `links` from the `others`, which are candidates that are no links."""
+def train(
+    pairs: Pairs, links: Ints, others: Ints, kernel: str, classifier: str, sure: Ints | None = None
+) -> Matcher:
+    """Learn to tell the `links` from the `others`, which are candidates that are no links.
+
+    The pairs that are `sure`, as a person has judged them, go into the sample first.
+    """
     if len(links) < FOLDS or len(others) < FOLDS:
         raise SkosalignError(
             f"{FOLDS}-fold cross-validation needs {FOLDS} links to train on and {FOLDS} similar "
             f"pairs that are not linked, and has {len(links):,} and {len(others):,}; give more "
             "training links by --train, use a saved --matcher, or bootstrap with --text path"
         )
-    sample, linked = examples(links, others)
+    sample, linked = examples(links, others, sure)
     log.info(
         "Training on %s of %s, and %s of %s",
         f"{linked.sum():,}",
@@ -66,11 +71,18 @@ def train(pairs: Pairs, links: Ints, others: Ints, kernel: str, classifier: str)
     return replace(matcher, cutoff=cutoff, spread=max(float(held_out.std()), 1e-6))
 
 
-def examples(links: Ints, others: Ints) -> tuple[Ints, Flags]:
+def examples(links: Ints, others: Ints, sure: Ints | None = None) -> tuple[Ints, Flags]:
     """The pairs to train on, and which of them are links."""
     random = np.random.default_rng(0)
-    links = random.permutation(links)[:MAX_LINKS]
-    sample = np.append(links, random.permutation(others)[: OTHERS_PER_LINK * len(links)])
+
+    def drawn(pairs: Ints, count: int) -> Ints:
+        pairs = random.permutation(pairs)
+        return pairs[
+            np.argsort(~np.isin(pairs, [] if sure is None else sure), kind="stable")[:count]
+        ]
+
+    links = drawn(links, MAX_LINKS)
+    sample = np.append(links, drawn(others, OTHERS_PER_LINK * len(links)))
     return sample, np.arange(len(sample)) < len(links)
 
 

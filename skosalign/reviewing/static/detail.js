@@ -1,7 +1,7 @@
 // The evidence on one rule.
 
 import { tab } from "./api.js";
-import { counted, date, h, number, percent } from "./dom.js";
+import { date, h, number, percent } from "./dom.js";
 import { card, chips, figure, meaning, pill, recordLink, relation, ruleList, ruleWords, side } from "./parts.js";
 
 const NOTICES = {
@@ -20,9 +20,15 @@ function figures(rule) {
     rule.confidence != null && figure(percent(rule.confidence), "confidence"),
     support > 0 && figure(`${number(hits)} of ${number(support)}`,
       `${rule.hits == null ? "indexed" : "training"} records agree`),
-    waiting?.count > 0 && figure(number(waiting.count), "records wait for it"),
-    rule.longer > 0 && figure(number(rule.longer), "longer rules fall if it is rejected"));
+    waiting?.count > 0 && figure(number(waiting.count), "waiting records match"),
+    rule.longer > 0 && figure(number(rule.longer), "longer rules go if this is rejected"));
 }
+
+/** Rejecting a vague rule takes the precise ones along, which a reviewer may not expect. */
+const caution = ({ surest: [other], confidence, state }) =>
+  other && state === "open" && confidence < tab.cutoff &&
+  h("p.notice", "Rejecting also rules out ", h("span.rule", side(other.left)),
+    ` (${percent(other.confidence)}). To keep it, accept it first, or edit this rule.`);
 
 function examples(rule) {
   const marked = new Set([...rule.left, ...rule.right].flat().map((concept) => concept.iri));
@@ -37,7 +43,7 @@ function examples(rule) {
 }
 
 const decisions = (rule) =>
-  section(counted(rule.decisions.length, "decision"), rule.decisions.map((one) =>
+  section("Verdicts and comments", rule.decisions.map((one) =>
     h("p", pill(one.verdict), " ", one.comment, " ", h("span.soft", [one.who, date(one.when)].filter(Boolean).join(", ")))));
 
 /** `open` shows another rule. */
@@ -49,6 +55,7 @@ export function evidence(rule, open) {
       h("p.soft", rule.state && rule.state !== "open" && [pill(rule.state), " "], meaning(rule))),
     NOTICES[rule.state] && h("p.notice", NOTICES[rule.state]),
     figures(rule),
+    caution(rule),
     rule.reason && section("Why they matched", h("ul", rule.reason.split(/; (?![^“]*”)/).map((why) => h("li", why)))),
     rule.decisions.length > 0 && decisions(rule),
     h("div.pair",

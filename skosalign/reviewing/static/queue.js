@@ -97,7 +97,8 @@ export function queue(act) {
     const following = page.rules[at + (page.rules[at] && same(page.rules[at], rule) ? 1 : 0)];
     await load(page.offset, at, following);
   });
-  const verdict = (word, done) => judging((rule) => decide([step(rule, word)], `${done}: ${plainWords(rule)}`));
+  const verdict = (word, done) => judging((rule) => decide([step(rule, word)], `${done}: ${plainWords(rule)}`
+    + (word === "reject" && rule.longer ? `, and with it ${counted(rule.longer, "longer rule")}` : "")));
   function lone({ sources }) {
     if (sources.length === 1) return markLone(sources[0]);
     return choose("Which concept has no counterpart?", sources.map((value) => ({ value, text: value.label })), "Save", markLone);

@@ -19,7 +19,7 @@ export function spot(act) {
   const keys = { a: judge("right"), r: judge("wrong"), s: judge("unsure") };
 
   const ask = ({ record, concept }) => [
-    h("div", h("h3", "Record"), h("h2", record.title || recordLink(record, record.id)),
+    h("div", h("h2", record.title || recordLink(record, record.id)),
       record.title && h("p.soft.clip", recordLink(record, record.id))),
     chips(record),
     h("h3", "Does this concept suit it?"),
