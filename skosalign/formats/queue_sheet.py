@@ -8,6 +8,7 @@ import polars as pl
 
 from skosalign.core.decisions import ACCEPT, COMMENT, NO_COUNTERPART, REJECT, Decision, Matter
 from skosalign.core.problems import InputError, SkosalignError
+from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
 from skosalign.formats.decisions import checked, id_of, rows_of
 from skosalign.formats.tables import Table
@@ -92,6 +93,8 @@ def _decisions(row: dict[str, str]) -> Iterator[Decision]:
     if verdict == COMMENT and not comment:
         return
     rule, was = checked(rule, verdict), checked(was, verdict)
+    if rule.relation not in (was.relation if row["exported"] else "", *TRANSLATING, *SUGGESTING):
+        raise SkosalignError(f'the relation "{excerpt(rule.relation)}" must be <, =, > or ~')
     id = id_of(*rule, *was, verdict, comment, *seen)
     if rule == was:
         yield Decision(rule, verdict, id, () if verdict == COMMENT else seen, comment=comment)

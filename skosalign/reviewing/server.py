@@ -92,7 +92,10 @@ def application(desk: Desk) -> Flask:
         if isinstance(error, SkosalignError):
             return {"error": str(error)}, 400
         log.error("%s could not be answered: %r", request.path, error)
-        return {"error": f"The request could not be answered ({error!r})."}, 500
+        malformed = isinstance(error, TypeError | KeyError)
+        return {
+            "error": f"The request could not be answered ({error!r})."
+        }, 400 if malformed else 500
 
     return app
 

@@ -1,0 +1,216 @@
+"""The review page in a real browser, worked by the keyboard."""
+
+import shutil
+
+import pytest
+from helpers import EXAMPLE, VOCABULARIES, T
+from reviewers import MARKUP, awkward, command, verdicts_in
+
+import skosalign as sa
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens a tab. No script may fail, and nothing may be asked of another server."""
+    faults = []
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+
+        def open_tab(url, view="queue"):
+            page = context.new_page()
+            page.on("pageerror", faults.append)
+            page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+            page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+            page.goto(f"{url}#{view}")
+            expect(page.locator("h1")).to_be_attached()
+            return page
+
+        yield open_tab
+    assert not faults
+
+
+@pytest.fixture
+def review(tmp_path):
+    with sa.review(**awkward(tmp_path), browser=False, reviewer="first") as served:
+        yield served
+
+
+def shows(page, words):
+    expect(page.locator(".evidence h2")).to_have_text(words)
+    expect(page.locator("main[aria-busy]")).to_have_count(0)
+
+
+def press(page, *keys, says=None):
+    for key in keys:
+        page.keyboard.press(key)
+    if says:
+        expect(page.get_by_role("status")).to_contain_text(says)
+        expect(page.locator("main[aria-busy]")).to_have_count(0)
+
+
+def pick(page, letters, label):
+    page.keyboard.type(letters)
+    press(page, "Enter")
+    expect(page.get_by_role("button", name=f"Remove {label}")).to_be_visible()
+
+
+def test_the_whole_flow(review, tab, tmp_path):
+    page = tab(review.url)
+    shows(page, "Apples → orchards")
+    press(page, "r", says="Rejected: Apples → orchards, and with it 1 longer rule")
+    shows(page, f"{MARKUP} → pastry")
+    press(page, "u", says="Undid “reject”")
+    shows(page, "Apples → orchards")
+    press(page, "c")
+    page.keyboard.type("ask a colleague")
+    press(page, "Enter", says="Comment on Apples")
+    expect(page.locator(".evidence")).to_contain_text("ask a colleague first")
+    press(page, "t", "Enter", says="Changed to: Apples = orchards")
+    press(page, "j")
+    shows(page, "Baking → pastry AND ovens")
+    expect(page.locator(".evidence")).to_contain_text("All together")
+    press(page, "e", "Backspace")
+    pick(page, "obstg", "orchards")
+    press(page, "Shift+Tab", "Shift+Tab", "ArrowDown", "Tab", "Tab")
+    expect(page.locator("dialog")).to_contain_text("One or the other")
+    press(page, "Enter", says="Changed to: Baking → pastry OR orchards")
+    press(page, "/")
+    page.keyboard.type("42.1")
+    shows(page, "42.1 → pastry OR ovens")
+    press(page, "Enter", "n")
+    pick(page, "orch", "orchards")
+    press(page, "Enter", says="New rule: 42.1 → orchards")
+    press(page, "x", says="No counterpart: 42.1")
+    press(page, "3")
+    expect(page.locator("tr[aria-current=true]")).to_contain_text("Unmapped")
+    press(page, "x", says="No counterpart: Unmapped")
+
+    press(page, "4")
+    expect(page.get_by_role("combobox", name="Add a source")).to_be_focused()
+    pick(page, "appl", "Apples")
+    expect(page.locator(".ranked > li")).to_contain_text(["orchards100%assignedApples =accepted"])
+    press(page, "Escape", "5")
+    expect(page.locator(".case")).to_contain_text("Book")
+    press(page, "a", says="Judged right")
+    press(page, "r", says="Judged wrong")
+    expect(page.locator("main")).to_contain_text("50%between 9% and 91%")
+    press(page, "1")
+    expect(page.locator(".tiles")).to_contain_text("25%get one from an accepted rule")
+    page.get_by_label("Cut-off", exact=True).press("ArrowRight")
+    expect(page.locator(".command").first).to_contain_text("--cutoff 0.01")
+
+    assert verdicts_in(review.decisions) == {
+        "a = x": "accept",
+        "a < x": "reject",
+        "b < x OR y": "accept",
+        "b < y AND z": "reject",
+        "c < x": "accept",
+        "c": "no counterpart",
+        "u": "no counterpart",
+    }
+    result = sa.translate(tmp_path / "rules.tsv", tmp_path / "records.tsv", cutoff=1)
+    assert set(result.assigned["concept"]) == {T + "x"}
+
+
+def test_markup_stays_text_in_every_view(review, tab):
+    page = tab(review.url)
+
+    def stays_text():
+        expect(page.locator("body")).to_contain_text(MARKUP)
+        expect(page.locator("main img, main script, dialog img, b:text('Bold')")).to_have_count(0)
+        assert page.title() != "1"
+
+    shows(page, "Apples → orchards")
+    stays_text()
+    press(page, "j", "j")
+    shows(page, f"{MARKUP} → pastry")
+    press(page, "e")
+    stays_text()
+    press(page, "Escape")
+    shows(page, f"{MARKUP} → pastry")
+    press(page, "a", says=MARKUP)
+    for key, title in (("6", "History"), ("3", "Source concepts"), ("4", "Try it")):
+        press(page, key)
+        expect(page.locator("h1")).to_have_text(title)
+        stays_text()
+    page.keyboard.type("bold")
+    expect(page.get_by_role("listbox")).to_contain_text(MARKUP)
+    stays_text()
+
+
+def test_two_tabs_lose_nothing(review, tab):
+    one, two = tab(review.url), tab(review.url)
+    for page in (one, two):
+        shows(page, "Apples → orchards")
+    press(one, "a", says="Saved")
+    press(two, "r", says="Not saved: first has already said “accept”")
+    assert verdicts_in(review.decisions) == {"a < x": "accept"}
+    expect(two.locator(".evidence")).to_contain_text("accepted")
+    press(two, "r", says="Rejected: Apples")  # now on purpose
+    press(one, "a", says="→ pastry")
+    assert verdicts_in(review.decisions) == {"a < x": "reject", "m < y": "accept"}
+    assert len(sa.read_decisions(review.decisions)) == 3
+
+
+def test_a_confirmed_decision_survives_a_kill(tab, tmp_path):
+    files = awkward(tmp_path)
+    with command(files["alignment"], "--source", files["source"]) as (process, url):
+        page = tab(url)
+        shows(page, f"Apples → {T}x")
+        press(page, "a")
+        page.get_by_text("Saved.").wait_for()
+        process.kill()
+        process.wait()
+        assert verdicts_in(tmp_path / "rules.decisions.tsv") == {"a < x": "accept"}
+        expect(page.locator("main[aria-busy]")).to_have_count(0)
+        press(page, "u", says="Not saved: the server does not answer")
+    with sa.review(**files, browser=False) as again:
+        expect(tab(again.url, "history").locator("tbody tr")).to_contain_text(
+            ["acceptApples → orchards"]
+        )
+
+
+def test_every_view_passes_axe_and_fits_a_laptop(rules_file, tab, tmp_path):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+
+    def passes(selector):
+        expect(page.locator(selector).first).to_be_visible()
+        result = axe.run(page)
+        assert not result.violations_count, result.generate_report()
+        assert page.evaluate(
+            "(m => m.scrollWidth <= m.clientWidth)(document.querySelector('main'))"
+        )
+
+    options = {"browser": False, "decisions": tmp_path / "d.tsv", **VOCABULARIES}
+    with sa.review(rules_file, EXAMPLE / "records.tsv", **options) as review:
+        page = tab(review.url)
+        expect(page.locator(".evidence h2")).to_be_visible()
+        press(page, "a", says="Saved")
+        passes(".record")
+        press(page, "e", "g", "a")
+        passes(".picker li")
+        press(page, "Escape", "Escape")
+        expect(page.locator("main[aria-busy]")).to_have_count(0)
+        for keys, selector in (
+            (["t"], "[type=radio]"),
+            (["Escape", "?"], ".keys"),
+            (["Escape", "1"], "text=get a concept"),
+            (["3"], "tbody tr"),
+            (["5"], ".case .concept"),
+            (["6"], "tbody button"),
+            (["4"], ".empty"),
+            ([*"gases", "Enter"], ".ranked"),
+        ):
+            press(page, *keys)
+            passes(selector)
