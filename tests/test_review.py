@@ -171,9 +171,15 @@ def test_a_decision_that_cannot_be_stored_is_not_confirmed(review):
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "example.org"}, {"Origin": "https://example.org"}, {"Origin": "null"},
-     {"Origin": "http://127.0.0.1:1"}, {"Sec-Fetch-Site": "same-site"}, {"Content-Type": "text/plain"}],
-)  # fmt: skip
+    [
+        {"Host": "example.org"},
+        {"Origin": "https://example.org"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Content-Type": "text/plain"},
+    ],
+)
 def test_other_hosts_and_origins_are_refused(review, headers):
     body = f'{{"steps": [{{"matter": {{"left": "{S}a"}}, "verdict": "no counterpart"}}]}}'.encode()
     with pytest.raises(HTTPError, match=r"40[03]|415"):

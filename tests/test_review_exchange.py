@@ -140,8 +140,13 @@ def glossary(path, base, **terms):
 def test_a_verdict_moves_the_default_matcher_to_the_right_namesake(tmp_path, caplog):
     source = glossary(tmp_path / "s.tsv", S, up=("Heavens", ""), m=("Mercury", "up"))
     target = glossary(
-        tmp_path / "t.tsv", T, el=("Elements", ""), sky=("Sky", ""), a=("Mercury", "el"), b=("Mercury", "sky")
-    )  # fmt: skip
+        tmp_path / "t.tsv",
+        T,
+        el=("Elements", ""),
+        sky=("Sky", ""),
+        a=("Mercury", "el"),
+        b=("Mercury", "sky"),
+    )
 
     def links(*verdicts):
         (path := tmp_path / "m.decisions.tsv").unlink(missing_ok=True)
