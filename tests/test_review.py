@@ -135,7 +135,7 @@ def test_a_concept_with_no_counterpart_counts_as_reviewed(review):
 def test_an_altered_rule_needs_a_new_verdict(review, files):
     decide(review, "accept", "a", "x", "=")
     decide(review, "accept", "b", "y")
-    assert listed(review, show="accepted") == ["b < y", "a = x"]
+    assert listed(review, show="accepted") == ["a = x", "b < y"]
     assert {"a < x", "b < y AND z"} <= set(listed(review))
 
 
@@ -222,7 +222,7 @@ def test_a_match_shows_which_labels_agreed_and_needs_no_records(tmp_path):
     sa.match(*VOCABULARIES.values(), tmp_path / "links.rdf")
     with sa.review(tmp_path / "links.rdf", browser=False) as review:
         rules = ask(review, "queue", relation="=", least=0.5)["rules"]
-        reasons = [ask(review, "rule", matter=one["matter"])["reason"] for one in rules[::4]]
+        reasons = [ask(review, "rule", matter=one["matter"])["reason"] for one in rules]
         assert any("(synonym, en)" in r for r in reasons) and any(
             "(preferred, en)" in r for r in reasons
         )
@@ -239,7 +239,7 @@ def test_the_spot_check_is_stored_and_gives_an_interval(review, files):
         tally = ask(again, "spot")
     assert tally == ask(review, "spot")
     assert (tally["right"], tally["wrong"], tally["unsure"], tally["annotations"]) == (3, 1, 1, 40)
-    assert tuple(tally["precision"].values()) == wilson(3, 4)
+    assert tally["precision"] == wilson(3, 4)._asdict()
 
 
 @pytest.mark.parametrize(("right", "judged"), [(0, 5), (1, 1), (81, 100)])
