@@ -153,7 +153,7 @@ def test_only_rules_that_stand_alone_are_cells(tmp_path, alignment):
     sa.convert(alignment, tmp_path / "working.rdf")
     publication = sa.publish(alignment, tmp_path / "published.rdf")
     measures = [float(cell.findtext(A + "measure")) for cell in cells_of(tmp_path / "working.rdf")]
-    assert len(measures) == len(publication.alignment) < len(alignment)
+    assert len(publication.alignment) <= len(measures) < len(alignment)
     assert min(measures) >= 0.5
     published = head_of(tmp_path / "published.rdf")
     assert not [

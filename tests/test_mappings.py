@@ -76,7 +76,11 @@ def test_sssom_py_takes_every_row(tmp_path, alignment):
 def test_every_prefix_is_declared_whatever_the_iris(tmp_path):
     lefts = [f"http://dewey.info/class/{n}.1/e23/" for n in range(30)]
     lefts += [f"https://host{n}.example/skos/{n}" for n in range(30)]
-    lefts += ["urn:isbn:1", "https://example.org/a#b", "https://example.org/ü/ö"]
+    lefts += [
+        "urn:isbn:1",
+        "https://example.org/a#b",
+        *(f"https://example.org/{n}" for n in ("ü/ö", "Köln", "%C3%B6", "(a)", "-1")),
+    ]
     right = sa.Expression.of("https://example.org/owl/x")
     rules = sa.Alignment.of(sa.Rule(sa.Expression.of(iri), "=", right) for iri in lefts)
     rules = replace(rules, labels={lefts[0]: '=1+1 "a"', lefts[1]: "C# | 's"})
@@ -180,7 +184,7 @@ def test_what_was_only_learned_is_close_or_related(tmp_path, via):
 @pytest.mark.parametrize("method", ["vote", "one-to-one", "wang"])
 def test_no_learner_yields_a_hierarchical_or_exact_triple(tmp_path, method):
     learned = sa.learn(EXAMPLE / "records.tsv", method=method).alignment
-    sa.publish(learned, tmp_path / "a.rdf", best_f1=True)
+    sa.publish(learned, tmp_path / "a.rdf", cutoff=0)
     sa.publish(tmp_path / "a.rdf", tmp_path / "a.ttl")
     assert {name for _, name, _ in links(tmp_path / "a.ttl")} <= {"relatedMatch", "closeMatch"}
 

@@ -15,7 +15,7 @@ from skosalign.formats.iris import mended
 from skosalign.formats.links import Links
 from skosalign.formats.sssom_writer import BUILT_IN, NO_LICENCE
 
-#: The header must lie within so many characters.
+#: Unless the file begins as ours do, the header must lie within so many characters.
 _HEAD = 2**20
 _NEEDED = ("subject_id", "predicate_id", "object_id")
 _NOTHING = {BUILT_IN["sssom"] + name for name in ("NoTermFound", "NoMapping")}
@@ -24,7 +24,7 @@ _NO_CONCEPT = re.compile("property|literal|composed")
 
 def read(text: str, name: str) -> Alignment | None:
     """The mappings, or None if the text has no header of SSSOM."""
-    if not re.search("predicate[_ ]id", text[:_HEAD].lower()):
+    if not text.startswith("#curie_map") and not re.search("predicate[_ ]id", text[:_HEAD].lower()):
         return None
     lines = io.StringIO(text, newline=None).readlines()
     if (found := _header(lines)) is None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from os.path import commonprefix
@@ -105,8 +106,10 @@ def _curies(iris: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
         if shared and len(set(bases.values())) > _NAMESPACES:
             bases = dict.fromkeys(bases, shared)
         for iri, base in bases.items():
+            word = re.findall(r"[a-z][a-z0-9]*", base.lower())[-1]
+            # sssom-py drops a row with a CURIE that is not ASCII, but takes any namespace.
+            base = max(base, iri.rstrip(string.printable), key=len)
             if base not in names:
-                word = re.findall(r"[a-z][a-z0-9]*", base.lower())[-1]
                 names[base] = f"{word}_{len(names)}" if word in taken else word
                 taken.add(word)
             curies[iri] = f"{names[base]}:{iri[len(base) :]}"
