@@ -182,11 +182,13 @@ def test_what_was_only_learned_is_close_or_related(tmp_path, via):
 
 
 @pytest.mark.parametrize("method", ["vote", "one-to-one", "wang"])
-def test_no_learner_yields_a_hierarchical_or_exact_triple(tmp_path, method):
+def test_every_learners_rules_are_known_as_learned_after_edoal(tmp_path, method):
     learned = sa.learn(EXAMPLE / "records.tsv", method=method).alignment
     sa.publish(learned, tmp_path / "a.rdf", cutoff=0)
-    sa.publish(tmp_path / "a.rdf", tmp_path / "a.ttl")
-    assert {name for _, name, _ in links(tmp_path / "a.ttl")} <= {"relatedMatch", "closeMatch"}
+    sa.publish(tmp_path / "a.rdf", tmp_path / "a.json")
+    mappings = json.loads((tmp_path / "a.json").read_text("utf-8"))
+    assert {m["justification"].split("/")[-1] for m in mappings} == {"InstanceBasedMatching"}
+    assert str(SKOS.exactMatch) not in {m["type"][0] for m in mappings}
 
 
 @pytest.mark.parametrize("via", ["b.tsv", "b.rdf", "b.sssom.tsv", "b.json", "b.nt"])
