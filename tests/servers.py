@@ -12,6 +12,8 @@ import uuid
 
 import pytest
 import rdflib
+from helpers import rows
+from rdflib import DCTERMS
 
 #: The login of a new Virtuoso database.
 LOGIN = "dba"
@@ -122,3 +124,20 @@ def server(request, tmp_path_factory):
     server = request.param(tmp_path_factory.mktemp("server")).start()
     yield server
     server.kill()
+
+
+@pytest.fixture
+def login(server, monkeypatch):
+    """Virtuoso asks for this, by Digest, before it takes an update."""
+    monkeypatch.setenv("SKOSALIGN_SERVER", server.url)
+    monkeypatch.setenv("SKOSALIGN_USER", LOGIN)
+    monkeypatch.setenv("SKOSALIGN_PASSWORD", LOGIN)
+
+
+def as_triples(table, property=DCTERMS.subject):
+    """The records of a TSV file, as N-Triples."""
+    return "".join(
+        f"<{row['record']}> <{property}> <{concept}> .\n"
+        for row in rows(table)
+        for concept in f"{row['source']} {row.get('target', '')}".split()
+    )

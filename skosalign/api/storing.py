@@ -22,12 +22,12 @@ from skosalign.core.vocabulary import Vocabulary
 from skosalign.formats import sparql
 from skosalign.formats.endpoint import Endpoint, check_graph
 from skosalign.formats.files import File
-from skosalign.formats.iris import property_iri
+from skosalign.formats.iris import is_iri, property_iri
 from skosalign.formats.rdf import Rdf
-from skosalign.formats.remote.additions import NOTES, Additions, pieces, tag
-from skosalign.formats.remote.catalogue import Catalogue, valid
+from skosalign.formats.remote.additions import NOTES, Additions, tag
+from skosalign.formats.remote.catalogue import Catalogue
 from skosalign.formats.remote.client import Client
-from skosalign.formats.remote.paging import Pager
+from skosalign.formats.remote.paging import Pager, pieces
 from skosalign.formats.remote.reading import advice
 from skosalign.formats.remote.scratch import Scratch
 
@@ -92,8 +92,8 @@ def translate_in_store(
     with scratch.opened():
         catalogue.classify(Source=sources, Target=targets, Assignable=alignment.target_concepts)
         indexed = catalogue.indexed()
-        pending, notices = valid("Records", list(set(catalogue.with_source()) - indexed))
-        report([*notices, *catalogue.notices()])
+        pending = sorted(set(catalogue.with_source()) - indexed)
+        report(catalogue.notices())
         program, least = _program(alignment, settled.confidence, sources)
         log.info("Sending %s", counted(len(program.assigning), "rule"))
         scratch.load(sparql.statements(program))
@@ -113,7 +113,7 @@ def translate_in_store(
             done += len(batch)
             log.info("Done with %s of %s", f"{done:,}", counted(len(pending), "record"))
         if not dry_run:
-            additions.remove(valid("Records", list(earlier.difference(pending)))[0])
+            additions.remove(sorted(earlier.difference(pending)))
             assigned, translated = additions.count("?note"), additions.count("?record")
     return StoreTranslation(assigned, translated, len(pending), len(indexed), replaced, settled)
 
@@ -126,7 +126,7 @@ def undo_in_store(
     count = additions.count("?note")
     if not dry_run:
         scratch.drop()
-        additions.remove(valid("Records", additions.values("?record"))[0])
+        additions.remove(additions.values("?record"))
         if left := additions.count("?note"):
             raise InputError(str(records), f"the server kept {left:,} of our {count:,} concepts")
     return count
@@ -149,9 +149,10 @@ def _sides(
 ) -> tuple[list[str], list[str]]:
     """The source and target concepts in use. Each is read as a record, to be sorted as in files."""
     name, property = str(catalogue.pager.client.endpoint), catalogue.property
-    concepts, notices = valid("Concepts", catalogue.concepts())
-    report(notices)
-    if not concepts:
+    used = catalogue.concepts()
+    invalid = [iri for iri in used if not is_iri(iri)]
+    report(Notice.of("Concepts with invalid IRIs, skipped (-o mends them)", invalid))
+    if not (concepts := sorted(set(used).difference(invalid))):
         hint = advice(Pager(catalogue.pager.client, catalogue.graph))
         raise InputError(name, f"no record has a concept by the property {property}. {hint}")
     document = Rdf(name, [(concept, property, concept, "") for concept in concepts], {}, ())

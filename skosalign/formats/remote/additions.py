@@ -10,26 +10,14 @@ from dataclasses import dataclass
 
 from skosalign.formats.iris import OURS, RDF
 from skosalign.formats.remote.client import Client
-from skosalign.formats.remote.paging import Pager
+from skosalign.formats.remote.paging import Pager, among
 
 NOTES = "urn:skosalign:note:"
-#: So many IRIs or lines go into one request. Virtuoso takes 4,094 values and about 4,990 triples.
-REQUEST = 1000
 
 
 def tag(*names: str) -> str:
     """A short name that stands for the others."""
     return hashlib.sha256(" ".join(names).encode()).hexdigest()[:16]
-
-
-def pieces(items: Sequence[str], size: int = REQUEST) -> list[Sequence[str]]:
-    """The items, so many at a time."""
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def listed(records: Sequence[str]) -> str:
-    """Binds `?record` to each."""
-    return f"VALUES ?record {{ <{'> <'.join(records)}> }}"
 
 
 @dataclass(frozen=True)
@@ -55,9 +43,9 @@ class Additions:
     def remove(self, records: Sequence[str]) -> None:
         """Take the additions to these records out, each with its note at once."""
         notes = self.notes(f"; <{RDF}predicate> ?property ; <{OURS}confidence> ?confidence ")
-        for piece in pieces(records):
+        for some in among("?record", records):
             self.client.update(
-                f"DELETE {{ {self._template('?property')} }} WHERE {{ {listed(piece)} {notes} }}"
+                f"DELETE {{ {self._template('?property')} }} WHERE {{ {some} {notes} }}"
             )
 
     def insertion(self, property: str, origin: str, graph: str, pattern: str) -> str:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skosalign.core.problems import InputError, Notice
-from skosalign.formats.iris import is_iri
-from skosalign.formats.remote.additions import Additions, listed, pieces
-from skosalign.formats.remote.paging import Pager
+from skosalign.formats.remote.additions import Additions
+from skosalign.formats.remote.paging import Pager, among
 from skosalign.formats.remote.scratch import Scratch
 
 
@@ -64,9 +63,9 @@ class Catalogue:
         self.scratch.update(f"DELETE {{ {batch} }} WHERE {{ {batch} }}")
         # A server may show updates another default graph than queries.
         places = [self._has, *[self._in("?graph")] * self._sees_all]
-        for piece in pieces(records):
+        for some in among("?record", records):
             for place in places:
-                found = f"{listed(piece)} {place} {self._is('Source')}"
+                found = f"{some} {place} {self._is('Source')}"
                 self.scratch.update(f"INSERT {{ {batch} }} WHERE {{ {found} }}")
         staged = self.scratch.number("COUNT(DISTINCT ?record)", "?record this:has ?concept")
         if staged != len(records):
@@ -91,10 +90,3 @@ class Catalogue:
 
     def _is(self, kind: str) -> str:
         return f"GRAPH <{self.scratch.graph}> {{ ?concept a <{self.scratch.base}{kind}> }}"
-
-
-def valid(what: str, iris: Sequence[str]) -> tuple[list[str], tuple[Notice, ...]]:
-    """The IRIs that can stand in a query, and a notice of the others."""
-    invalid = [iri for iri in iris if not is_iri(iri)]
-    notices = Notice.of(f"{what} with invalid IRIs, skipped (-o mends them)", invalid)
-    return sorted(set(iris).difference(invalid)), notices

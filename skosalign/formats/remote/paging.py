@@ -1,6 +1,7 @@
 """All solutions of a pattern, however few a server gives at a time."""
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from skosalign.core.problems import InputError
@@ -11,6 +12,8 @@ from skosalign.formats.remote.client import Client, PartialError, Row
 #: Rows to ask for at first. Three halvings bring it under Virtuoso's usual 10,000.
 PAGE = 72_000
 _LEAST_PAGE = 10
+#: So many IRIs or lines go into one request. Virtuoso takes 4,094 values and about 4,990 triples.
+REQUEST = 1000
 
 
 @dataclass
@@ -65,8 +68,7 @@ class Pager:
                 last = whole[-1].get(key[1:], "")
             elif keys[1:]:
                 one = f"{pattern} FILTER(STR({key}) = {_string(last)})"
-                size = self.count(names, one)
-                whole = page if len(page) == size else self._paged(names, one, keys[1:], size)
+                whole = self._paged(names, one, keys[1:], expected - len(rows))
             rows += whole or page
             previous, after = after, f"FILTER(STR({key}) > {_string(last)})"
             if len(rows) > expected or after == previous:
@@ -94,6 +96,22 @@ class Pager:
             f"the server counted {expected:,} rows and gave {got:,}. Either the data changed "
             "meanwhile, so try again, or the server withholds rows, so raise its limit",
         )
+
+
+def pieces(items: Sequence[str], size: int = REQUEST) -> list[Sequence[str]]:
+    """The items, so many at a time."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def among(name: str, iris: Sequence[str]) -> Iterator[str]:
+    """Patterns of bounded size that between them confine the variable to the IRIs.
+
+    A store may hold invalid IRIs, which only as text can stand in a query.
+    """
+    for piece in pieces([iri for iri in iris if is_iri(iri)]):
+        yield f"VALUES {name} {{ <{'> <'.join(piece)}> }}"
+    for piece in pieces([iri for iri in iris if not is_iri(iri)], REQUEST // 10):
+        yield f"FILTER(STR({name}) IN ({', '.join(map(_string, piece))}))"
 
 
 def _text(term: Term) -> str:

@@ -10,7 +10,7 @@ from skosalign.formats.endpoint import Endpoint
 from skosalign.formats.iris import DCT, OURS, RDF, SKOS, WELL_KNOWN
 from skosalign.formats.rdf import TYPE, Iris, Literal, Rdf, Term
 from skosalign.formats.remote.client import Client
-from skosalign.formats.remote.paging import Pager
+from skosalign.formats.remote.paging import Pager, among
 
 log = logging.getLogger(__name__)
 
@@ -74,14 +74,8 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
 
 def _vocabulary(pager: Pager) -> tuple[list[Triple], tuple[Notice, ...]]:
     """As in a file, OWL classes count only where there is no SKOS concept."""
-    kinds = _listed(*(SKOS + kind for kind in _KINDS))
-    signs = _listed(
-        *(SKOS + sign for sign in _SIGNS), skos.XL + "prefLabel", skos.XL + "literalForm"
-    )
-    things = _subjects(
-        f"{{ ?s a ?kind FILTER(?kind IN ({kinds})) }} "
-        f"UNION {{ ?s ?sign ?any FILTER(?sign IN ({signs})) }}"
-    )
+    signs = *(SKOS + sign for sign in _SIGNS), skos.XL + "prefLabel", skos.XL + "literalForm"
+    things = _subjects(pager, *(f"a <{SKOS}{k}>" for k in _KINDS), *(f"<{p}> ?any" for p in signs))
     triples = list(_described(pager, things, RDF + "value"))
     if skos.concept_iris(_rdf("", triples)):
         linked = {o for _, _, o in triples if isinstance(o, str) and o.startswith("_:")}
@@ -90,29 +84,34 @@ def _vocabulary(pager: Pager) -> tuple[list[Triple], tuple[Notice, ...]]:
         return triples, Notice.of(
             "Blank nodes within blank nodes, whose content is unread", holders
         )
-    kinds = _listed(owl.OWL + "Class", owl.RDFS + "Class")
-    classes = _subjects(f"?s a ?kind FILTER(?kind IN ({kinds}))")
+    classes = _subjects(pager, f"a <{owl.OWL}Class>", f"a <{owl.RDFS}Class>")
     triples += _described(
         pager, classes, RDF + "value", owl.RDFS + "label", owl.OWL + "someValuesFrom"
     )
     return triples, ()
 
 
-def _described(pager: Pager, subjects: str, *onward: str) -> Iterator[Triple]:
+def _described(pager: Pager, subjects: list[str], *onward: str) -> Iterator[Triple]:
     """All about the subjects and their blank nodes, and the `onward` values of other nodes."""
-    for row in pager.rows("?s ?p ?o", f"{subjects} ?s ?p ?o FILTER(!isBlank(?o))"):
-        yield row["s"], row["p"], row["o"]
-    nodes = f"{subjects} ?s ?p ?node . ?node ?q ?o"
-    named = f"{nodes} FILTER(isIRI(?node) && ?q IN ({_listed(*onward)}))"
-    for row in pager.rows("?node ?q ?o", named):
-        yield row["node"], row["q"], row["o"]
-    for row in pager.rows("?s ?p ?node ?q ?o", f"{nodes} FILTER(isBlank(?node))"):
-        yield row["s"], row["p"], row["node"]
-        yield row["node"], row["q"], row["o"]
+    nodes = set()
+    for some in among("?s", subjects):
+        blanks = f"{some} ?s ?p ?node . ?node ?q ?o FILTER(isBlank(?node))"
+        for row in pager.rows("?s ?p ?node ?q ?o", blanks):
+            yield row["s"], row["p"], row["node"]
+            yield row["node"], row["q"], row["o"]
+        for row in pager.rows("?s ?p ?o", f"{some} ?s ?p ?o FILTER(!isBlank(?o))"):
+            yield row["s"], row["p"], row["o"]
+            if isinstance(row["o"], str):
+                nodes.add(row["o"])
+    for some in among("?s", sorted(nodes.difference(subjects))):
+        for predicate in onward:
+            for row in pager.rows("?s ?o", f"{some} ?s <{predicate}> ?o"):
+                yield row["s"], predicate, row["o"]
 
 
-def _subjects(pattern: str) -> str:
-    return f"{{ SELECT DISTINCT ?s WHERE {{ {pattern} FILTER(isIRI(?s)) }} }}"
+def _subjects(pager: Pager, *statements: str) -> list[str]:
+    """The IRIs of which any of these is said."""
+    return sorted({iri for said in statements for iri in pager.values("?s", f"?s {said} .")})
 
 
 def _listed(*iris: str) -> str:

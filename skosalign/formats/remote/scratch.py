@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from skosalign.core.problems import InputError, SkosalignError
 from skosalign.formats import sparql
-from skosalign.formats.remote.additions import pieces, tag
+from skosalign.formats.remote.additions import tag
 from skosalign.formats.remote.client import Client
-from skosalign.formats.remote.paging import Pager
+from skosalign.formats.remote.paging import Pager, pieces
 
 log = logging.getLogger(__name__)
 
