@@ -45,3 +45,10 @@ def corpora(description: str) -> list[Path]:
 def vocabularies(corpus: Path) -> tuple[object, ...]:
     """The options that name the corpus's two vocabularies."""
     return "--source", corpus / "source.ttl.gz", "--target", corpus / "target.ttl.gz"
+
+
+def show(cells: list[str], header: bool = False) -> None:
+    """Print a row of a Markdown table."""
+    print("|", " | ".join(cells), "|", flush=True)
+    if header:
+        show(["---"] + ["---:"] * (len(cells) - 1))

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from typing import Any
 
 from skosalign.core.problems import SkosalignError
 from skosalign.learning.voting.counts import Mapper, Shard, Tally
@@ -21,7 +22,7 @@ def on_cluster(address: str) -> Mapper:
         try:
             with Client(address, timeout=_TIMEOUT, set_as_default=False) as client:
                 client.wait_for_workers(1, _TIMEOUT)
-                running = deque()  # type: ignore[var-annotated]
+                running: deque[Any] = deque()
                 for shard in shards:
                     # Only a few shards are under way, so that no machine holds them all.
                     if len(running) > 2 * sum(client.nthreads().values()):

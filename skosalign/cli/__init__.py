@@ -2,11 +2,15 @@
 
 import gc
 import io
+import os
 import signal
 import sys
+import threading
 
 from skosalign.cli.app import app
 from skosalign.core.problems import SkosalignError
+
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -21,3 +25,8 @@ def main() -> None:
         app(prog_name="skosalign")
     except SkosalignError as error:
         sys.exit(f"Error: {error}")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED and threading.active_count() > 1:
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)  # Drafts are removed by now; busy threads would only delay.
+        raise

@@ -12,7 +12,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool]
 Matrix: TypeAlias = "csr_array[np.int32, tuple[int, int]]"
-Weights: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
+Weights: TypeAlias = "csr_array[Any, tuple[int, int]]"
 
 
 def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
@@ -38,12 +38,12 @@ def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner], owner
 
 
-def lookup(matrix: "Matrix | Weights", rows: Ints, columns: Ints) -> NDArray[Any]:
+def lookup(matrix: Weights, rows: Ints, columns: Ints) -> NDArray[Any]:
     """The values at the given places."""
     return np.asarray(matrix[rows, columns] if len(rows) else [], matrix.dtype)
 
 
-def among(values: Ints, others: Ints) -> Flags:
+def among(values: NDArray[Any], others: Ints) -> Flags:
     """Marks the values that are among the sorted others."""
     if not len(others):
         return np.zeros(len(values), bool)
@@ -54,3 +54,15 @@ def distinct(*arrays: Ints) -> Ints:
     """All their values, none negative, sorted and each once. Quick if each array is sorted."""
     values = np.sort(np.concatenate(arrays), kind="stable")
     return np.asarray(values[np.diff(values, prepend=-1) > 0])
+
+
+def unit_weights(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Weights:
+    """Like `incidence`, in 32-bit floats."""
+    matrix: Weights = incidence(rows, columns, shape)
+    matrix.data = matrix.data.astype(np.float32)
+    return matrix
+
+
+def empty(shape: tuple[int, int]) -> Weights:
+    """A matrix with nothing in it."""
+    return unit_weights(np.zeros(0, np.int32), np.zeros(0, np.int32), shape)

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from skosalign.core.arrays import Floats, Ints, Weights
+from skosalign.core.arrays import Floats, Ints, Weights, empty
 
 #: A feature that would bring up more pairs than this for each row is left out of the search,
 #: though not of the score. So the work grows with the vocabularies, and not with their product.
@@ -45,7 +45,7 @@ def _searchable(left: Weights, right: Weights, pairs_per_row: int) -> tuple[Weig
 
 def _best(rows: Weights, others: Weights, count: int, least: float | None = None) -> Weights:
     if not (rows.nnz and others.nnz):
-        return csr_array((rows.shape[0], others.shape[0]), dtype=np.float32)
+        return empty((rows.shape[0], others.shape[0]))
     factors = csr_matrix(rows.astype(np.float32)), csr_matrix(others.T.astype(np.float32))
     return csr_array(sp_matmul_topn(*factors, count, threshold=least, n_threads=os.cpu_count()))
 

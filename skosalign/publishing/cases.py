@@ -18,7 +18,7 @@ class Cases:
     def __init__(self, records: Records) -> None:
         self.count = len(records)
         self._sources, self._source = as_matrix(records.source, self.count)
-        self._having = [
+        self._having: list[dict[str, Ints]] = [
             dict(zip(concepts, np.split(by_concept.indices, by_concept.indptr[1:-1]), strict=True))
             for concepts, matrix in (
                 (self._sources, self._source),

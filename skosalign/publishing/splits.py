@@ -1,4 +1,4 @@
-"""Finds the concepts that split: their records have one of a few targets, and nothing says which."""
+"""Finds concepts that split: their records have one of a few targets, and nothing says which."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

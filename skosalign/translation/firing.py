@@ -51,7 +51,7 @@ class Engine:
         if self._program.firing == "vote":
             best = np.maximum.reduceat(self._strength[row], starts)
             votes = np.add.reduceat(fired.weight[order] * self._vote[row], starts)
-            confidence = confidence_of(best + votes // fired.total[first])
+            confidence = confidence_of(np.asarray(best + votes // fired.total[first]))
         else:
             confidence = np.maximum.reduceat(self._confidence[row], starts)
         kept = confidence >= self._least

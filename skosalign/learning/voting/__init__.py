@@ -31,7 +31,9 @@ MIN_RECORDS_TO_FIT = 200
 SAMPLE_RECORDS = 12_000
 SAMPLE_FIRINGS = 800_000
 #: A rule earns its place with this much `Model.worth`.
-MIN_WORTH = 0.0005
+MIN_WORTH = 0.001
+#: By default no more are kept, so that a laptop can apply the rules of any catalogue.
+MAX_RULES = 3_000_000
 _FITTING_BATCH = 3_000
 _TRIAL_BATCH = 100_000
 _MAX_THREADS = 8
@@ -65,7 +67,7 @@ def learn(
             log.info("Keeping the rules that earn their place")
             table = rules.table(known, model, least, names, pool)
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
     return Alignment(table, method="vote", firing="vote", curve=curve, curve_alone=alone)
 
 
@@ -112,7 +114,9 @@ def _model(
     batches = [batch for part in trials for batch in part.split(_FITTING_BATCH)]
     model = Model(batches)
     model.draft(batches)
-    least = MIN_WORTH if max_rules is None else rules.least_worth(known, model, max_rules, pool)
+    least = rules.least_worth(known, model, max_rules or MAX_RULES, pool)
+    if max_rules is None:
+        least = max(least, MIN_WORTH)
     kept = pool.map(partial(_pruned, model, least), trials)
     model.refine([batch for part in kept for batch in part.split(_FITTING_BATCH)])
     return model, least

@@ -130,5 +130,5 @@ class Candidates:
         known = place < len(self._pairs)
         known[known] = self._pairs[place[known]] == key[known]
         alone = np.repeat(np.arange(len(records)), np.diff(source.indptr))
-        left = np.append(source.indices, place[known] + source.shape[1])
+        left: Ints = np.append(source.indices, place[known] + source.shape[1])
         return np.append(alone, record[known]), left

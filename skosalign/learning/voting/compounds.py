@@ -56,7 +56,7 @@ def spelled_out(sources: Sequence[str], targets: Sequence[str], language: str) -
 
 
 def _stems(labels: Sequence[str], side: str, language: str) -> pl.DataFrame:
-    """A row for each label, numbered in the column `side`, and each stem; with the label's `size`."""
+    """A row for each stem of each label, with the label's number in `side`, and its `size`."""
     words = (
         pl.DataFrame({"stem": labels}, schema={"stem": pl.String})
         .with_row_index(side)

@@ -7,7 +7,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from skosalign.core.arrays import Flags, Floats, Ints, Matrix, distinct, incidence, spans
+from skosalign.core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Matrix,
+    Weights,
+    distinct,
+    empty,
+    incidence,
+    spans,
+)
+from skosalign.core.progress import with_progress
 from skosalign.learning.voting.compounds import Compounds
 
 #: Records with more source concepts than this count for single concepts only, as the number of
@@ -59,13 +70,17 @@ Mapper: TypeAlias = Callable[[Callable[[Shard], Tally], Iterable[Shard]], Iterab
 def count_singles(source: Matrix, target: Matrix) -> Tally:
     """Every concept, with every target that it was ever seen with."""
     width = source.shape[1]
-    none = csr_array((width, target.shape[1]), dtype=np.int32)
+    none = empty((width, target.shape[1]))
     return _tally(np.arange(width) * (width + 1), csr_array(source.T), source, target, none)
 
 
 def count_pairs(source: Matrix, target: Matrix, spelled: Compounds, mapper: Mapper = map) -> Tally:
     """The pairs and targets that make a rule, or would with any one record left out."""
-    parts = list(mapper(_count_shard, _shards(source, target, spelled)))
+    pairs = np.bincount(source.indices, _later(source)[1], source.shape[1]).cumsum()
+    cuts = np.searchsorted(pairs, np.linspace(0, pairs[-1], int(pairs[-1] // SHARD) + 3)[1:-1])
+    ranges = list(pairwise(np.unique([0, *cuts, source.shape[1]]).tolist()))
+    shards = _shards(source, target, spelled, ranges)
+    parts = list(with_progress(mapper(_count_shard, shards), len(ranges)))
     return Tally._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -89,15 +104,14 @@ def _later(source: Matrix) -> tuple[Ints, Ints]:
     lengths = np.diff(source.indptr)
     record = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     later = source.indptr[1:][record] - np.arange(1, source.nnz + 1, dtype=source.indptr.dtype)
-    return record, later * (lengths <= MAX_PAIRED)[record]
+    return record, np.asarray(later * (lengths <= MAX_PAIRED)[record])
 
 
-def _shards(source: Matrix, target: Matrix, spelled: Compounds) -> Iterator[Shard]:
-    width = source.shape[1]
-    pairs = np.bincount(source.indices, _later(source)[1], width).cumsum()
-    cuts = np.searchsorted(pairs, np.linspace(0, pairs[-1], int(pairs[-1] // SHARD) + 3)[1:-1])
+def _shards(
+    source: Matrix, target: Matrix, spelled: Compounds, ranges: Iterable[tuple[int, int]]
+) -> Iterator[Shard]:
     having = source.T.tocsr()
-    for low, high in pairwise(np.unique([0, *cuts, width]).tolist()):
+    for low, high in ranges:
         needed = np.zeros(source.shape[0], bool)
         needed[having.indices[having.indptr[low] : having.indptr[high]]] = True
         own = slice(*np.searchsorted(spelled.first, [low, high]))
@@ -124,7 +138,7 @@ def _count_shard(shard: Shard) -> Tally:
     left = np.repeat(np.arange(len(keys)), tally.width)
     kept = is_counted(tally.hits, tally.support[left] - 1) | tally.spelled
     width = np.bincount(left[kept], minlength=len(keys)).astype(np.int32)
-    return Tally(*tally[:4], width, *(column[kept] for column in tally[5:]))
+    return Tally._make([*tally[:4], width, *(column[kept] for column in tally[5:])])
 
 
 def _tally(key: Ints, matched: Matrix, source: Matrix, target: Matrix, spelled: Matrix) -> Tally:
@@ -132,9 +146,9 @@ def _tally(key: Ints, matched: Matrix, source: Matrix, target: Matrix, spelled: 
     # One matrix does for three. Its real part counts records, with a half for what is spelled
     # out, and its imaginary part adds up their focus.
     data = 1 + 1j * focus[matched.indices]
-    sums = csr_array((data, matched.indices, matched.indptr), shape=matched.shape) @ target
+    sums: Weights = csr_array((data, matched.indices, matched.indptr), shape=matched.shape) @ target
     sums.sort_indices()
-    sums += spelled / 2
+    sums = csr_array(sums + spelled / 2)
     return Tally(
         key,
         np.diff(matched.indptr).astype(np.int32),

@@ -1,6 +1,6 @@
 """The features of rules: as they are, or as they would be without one of their records."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,8 @@ class Evidence(NamedTuple):
     odds: Floats
     features: Floats
 
-    def take(self, rows: Ints | slice) -> Self:
-        return self._make(column[rows] for column in self)
+    def take(self, rows: Ints | slice) -> "Evidence":
+        return Evidence._make(column[rows] for column in self)
 
 
 class Absentee(NamedTuple):

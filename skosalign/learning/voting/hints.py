@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from skosalign.core.arrays import Flags, Ints, Weights, incidence
+from skosalign.core.arrays import Flags, Ints, Weights, empty, unit_weights
 from skosalign.core.vocabulary import Concept, Text, Vocabulary
 from skosalign.learning.voting.spelling import Signatures, Spelling, weighted
 from skosalign.matching.nearest import closest
@@ -45,7 +45,7 @@ class Hints:
         source_labels, target_labels = (spelling.runs() for spelling in spelled)
         named = _alike(*weighted(source_labels, target_labels), rare, NAMESAKES, _LEAST_NAMED)
 
-        described = csr_array(named.shape, dtype=np.float32)
+        described: Weights = empty(named.shape)
         if any(sources.notes) or any(targets.notes) or targets.above.nnz:
             said = weighted(sources.said(source_labels), targets.said(target_labels))
             described = _alike(*said, rare, NAMESAKES, _LEAST_DESCRIBED)
@@ -78,7 +78,7 @@ class Texts:
         return cls(
             [concept.label(language) if concept.labels else "" for concept in concepts],
             [_joined(c.synonyms + c.definitions + c.notes, language) for c in concepts],
-            incidence(lower, upper, (len(iris), len(iris))).astype(np.float32),
+            unit_weights(lower, upper, (len(iris), len(iris))),
         )
 
     def said(self, labels: Weights) -> Weights:

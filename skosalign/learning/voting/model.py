@@ -18,7 +18,7 @@ from skosalign.learning.voting.trials import Trial
 DRAFT_STEPS, WORTH_STEPS, VOTE_STEPS, CONFIDENCE_STEPS = 200, 120, 500, 200
 #: A confidence under this is of no use to anyone.
 _FAINT = 0.05
-RATE = 0.015
+RATE = 0.025
 #: How strongly the networks are drawn to 0, that is to the counts alone. It is set against the
 #: loss summed over all records, so it matters for a small catalogue and fades in a large one.
 CAUTION = 10.0
@@ -123,7 +123,7 @@ class Model:
         total = np.bincount(trial.ballot_record, weight)[trial.candidate_record] + DOUBT / UNIT
         say = weight[trial.ballot] / total[trial.candidate]
         best = np.maximum.reduceat(strength, trial.candidate_start)
-        mean = np.bincount(trial.candidate, say * vote)
+        mean = np.asarray(np.bincount(trial.candidate, say * vote), float)
         return _Tally(strength, vote, weight, total, say, best, mean)
 
     def _improve_worth(self, trial: Trial, inputs: Floats, rate: float, decay: float) -> None:

@@ -1,18 +1,20 @@
 """Turns the candidates that are worth keeping into the rows of an alignment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from skosalign.core.alignment import completed
 from skosalign.core.arrays import Floats, Ints, spans
+from skosalign.core.progress import with_progress
 from skosalign.learning.voting.candidates import Candidates
 from skosalign.learning.voting.evidence import Absentee, Evidence, evidence
 from skosalign.learning.voting.model import Model
 
+T = TypeVar("T")
 _BATCH = 30_000
 #: Labels so alike are given as the reason, even if other concepts' records agree.
 _NAMESAKE = 0.7
@@ -32,7 +34,9 @@ def least_worth(known: Candidates, model: Model, count: int, pool: Executor) -> 
     def worth(batch: range) -> Floats:
         return model.worth(_rules(known, batch)[1])
 
-    worths = np.concatenate(list(pool.map(worth, _batches(known))))
+    if len(known.left) <= count:
+        return 0.0
+    worths = np.concatenate(list(_each_batch(worth, known, pool)))
     return float(np.partition(worths, -count - 1)[-count - 1]) if len(worths) > count else 0.0
 
 
@@ -55,7 +59,7 @@ def table(
         }
         return pl.DataFrame(columns | model.numbers(found)._asdict())
 
-    rules = pl.concat(pool.map(numbered, _batches(known)))
+    rules = pl.concat(_each_batch(numbered, known, pool))
     rules = rules.sort("first", "second", -pl.col("confidence"), "target")
     side = rules.select(pl.struct("first", "second").rle_id()).to_series()
     sides = rules.filter(side.ne_missing(side.shift()))
@@ -70,9 +74,10 @@ def table(
     )
 
 
-def _batches(known: Candidates) -> Iterator[range]:
+def _each_batch(work: Callable[[range], T], known: Candidates, pool: Executor) -> Iterator[T]:
     every = range(len(known.left))
-    return (every[start : start + _BATCH] for start in range(0, max(len(every), 1), _BATCH))
+    batches = [every[start : start + _BATCH] for start in range(0, max(len(every), 1), _BATCH)]
+    return with_progress(pool.map(work, batches), len(batches))
 
 
 def _rules(known: Candidates, batch: range) -> tuple[Ints, Evidence]:

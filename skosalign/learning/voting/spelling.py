@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from skosalign.core.arrays import Floats, Ints, Weights
+from skosalign.core.arrays import Floats, Ints, Weights, unit_weights
 
 #: For each text, a row of bits that its trigrams set.
 Signatures: TypeAlias = NDArray[np.uint64]
@@ -59,7 +59,7 @@ class Spelling:
         """Which text (row) has which run (column): see `weighted`."""
         text, run = self._runs(GRAM, _VECTOR_BITS)
         shape = self._count, 2**_VECTOR_BITS
-        return csr_array((np.ones(len(text), np.float32), (text, run)), shape=shape)
+        return unit_weights(text, run, shape)
 
 
 def size(signatures: Signatures) -> Floats:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from skosalign.core.arrays import Flags, Ints, lookup, spans
+from skosalign.core.arrays import Flags, Ints, Weights, lookup, spans
 from skosalign.learning.voting.candidates import Candidates
 from skosalign.learning.voting.evidence import Absentee, Evidence, evidence
 
@@ -103,8 +104,8 @@ def trial(known: Candidates, records: Ints) -> Trial:
     hit = lookup(carried, owner, known.target[rule])
 
     holder = np.repeat(np.arange(len(records)), np.diff(source.indptr))
-    among_kin = source.astype(np.float32)
-    among_kin.data = known.links.kin[source.indices].multiply(source[holder]).sum(axis=1)
+    weights = known.links.kin[source.indices].multiply(source[holder]).sum(axis=1)
+    among_kin: Weights = csr_array((weights, source.indices, source.indptr), shape=source.shape)
     kin = [lookup(among_kin, record, part[left]) for part in (known.first, known.second)]
     lengths, breadths = (np.diff(rows.indptr).astype(np.float32) for rows in (source, carried))
     gone = Absentee(
