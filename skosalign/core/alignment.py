@@ -164,7 +164,7 @@ def ordered(table: pl.DataFrame) -> pl.DataFrame:
     repeats = ranks.n_unique() < len(ranks)
     keys = ["left", -table["confidence"], "right", "relation"]
     if repeats:  # Which one stays must not depend on the order of the rows.
-        keys += table.select(~ACCEPTED, *NUMBERS, "reason")
+        keys += table.select(~ACCEPTED, *NUMBERS, "reason").get_columns()
     table = table[ranks.select(pl.arg_sort_by(keys)).to_series()]
     return table.unique(IDENTITY, keep="first", maintain_order=True) if repeats else table
 

@@ -7,7 +7,7 @@ part that concept i takes in group z, so two concepts are similar as far as they
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from skosalign.core.arrays import Floats, Ints, Matrix, Weights, incidence
+from skosalign.core.arrays import Ints, Matrix, Weights, incidence
 from skosalign.learning.wang.similarity import Neighbours
 
 ITERATIONS = 30
@@ -35,7 +35,7 @@ def factorise(similarity: Weights, theta: Weights) -> Weights:
     """Improves θ. What is 0 in it stays 0."""
     pairs = similarity.tocoo()
     for _ in range(ITERATIONS):
-        fitted: Floats = theta[pairs.row].multiply(theta[pairs.col]).sum(axis=1)
+        fitted = theta[pairs.row].multiply(theta[pairs.col]).sum(axis=1)
         ratio = np.divide(pairs.data, fitted, out=np.zeros(len(fitted)), where=fitted > 1e-100)
         explained = theta.multiply(
             csr_array((ratio, (pairs.row, pairs.col)), shape=pairs.shape) @ theta
