@@ -139,7 +139,8 @@ def test_only_splits_that_keep_the_meaning_are_made(tmp_path):
 
 def test_a_part_has_not_the_confidence_of_the_whole(tmp_path):
     sa.publish(COMPOUND, tmp_path / "a.sssom.tsv")
-    rows = [line.split("\t") for line in (tmp_path / "a.sssom.tsv").read_text().splitlines()]
+    sa.convert(tmp_path / "a.sssom.tsv", tmp_path / "b.sssom.tsv")
+    rows = [line.split("\t") for line in (tmp_path / "b.sssom.tsv").read_text().splitlines()]
     assert [row[-1] for row in rows if len(row) > 1] == ["confidence", "0.9", "", "", "", ""]
     assert list(sa.publish(COMPOUND, format="level0").alignment) == [rule("a", "x")]
     certain = sa.Alignment.of([rule("a", "x AND y", relation="=")])

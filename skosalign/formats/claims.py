@@ -26,6 +26,7 @@ LEARNED = "learned from records"
 MERGED = "merged from"
 #: The rule was split off a compound one, whose confidence is not its own.
 PART = "part of a compound rule"
+UNRATED = "no confidence given"
 BY_RECORDS = "InstanceBasedMatching"
 JUSTIFICATIONS = (
     "BackgroundKnowledgeBasedMatching",
@@ -94,7 +95,11 @@ def predicate(rule: Rule) -> str:
 
 
 def confidence(rule: Rule) -> float | None:
-    return None if PART in marks(rule) else rule.confidence
+    return (
+        None
+        if PART in marks(rule) or (UNRATED in marks(rule) and rule.confidence == 1)
+        else rule.confidence
+    )
 
 
 def justification(rule: Rule, alignment: Alignment) -> str:
