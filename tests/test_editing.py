@@ -10,6 +10,7 @@ import rdflib
 from helpers import EXAMPLE, HEADING, KEYWORD, ROOT, R, S, T, assigned, rows, rule, write_records
 from hypothesis import given
 from hypothesis import strategies as st
+from test_decisions import matter, save
 
 import skosalign as sa
 
@@ -105,6 +106,15 @@ def test_conflicts_are_settled_by_rank_and_listed(tmp_path):
     kept = {"a = x", "b notvalid x", "d < x", "e = x", "f < x", "f not = x"}
     assert texts(result.alignment) == kept
     assert len(rows(tmp_path / "c.tsv")) == len(result.conflicts) == 5
+
+
+def test_a_rejected_rule_does_not_come_back_with_another_file(tmp_path):
+    sa.convert(of(rule("a", "x"), rule("b", "x")), tmp_path / "ours.tsv")
+    save(tmp_path / "verdicts.tsv", (matter("a", "x"), "reject"))
+    theirs = of(rule("a", "x", relation="="))
+    result = sa.merge([tmp_path / "ours.tsv", theirs], decisions=tmp_path / "verdicts.tsv")
+    assert texts(result.alignment) == {"b < x"}
+    assert [conflict.kept for conflict in result.conflicts] == ["A rejection in review"]
 
 
 def test_a_merged_alignment_claims_no_licence_that_a_part_lacks():

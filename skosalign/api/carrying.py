@@ -63,8 +63,8 @@ def carry(
         if release is not None:
             if not changes[-1].sizes:
                 raise SkosalignError(
-                    f"no {side} concept of the alignment is current in {given}, or has a successor "
-                    f"there; is that the {side} vocabulary?"
+                    f"no {side} concept of the alignment is current in the release, or has a "
+                    f"successor there; is that the {side} vocabulary?"
                 )
             labels |= _labels(release.vocabulary, {*concepts, *changes[-1].sizes}, old.labels)
             if (new := release.vocabulary.scheme).iri:

@@ -14,6 +14,8 @@ from skosalign.core.text import counted
 
 app = Typer()
 
+_SHAPES = {"AND": "With AND", "OR": "With OR", "NOT": "With an exception", "=": "Both ways (=)"}
+
 
 def credit_options(
     title: Annotated[str, Option(metavar="TEXT", help="The title.", show_default=False)] = "",
@@ -111,12 +113,9 @@ def _print(result: "skosalign.Publication") -> None:
     if len(others) > 1:
         names = f"{len(result.files)} files, {first} to {others[-1]}"
     print(f"Published {counted(len(result.alignment), 'rule')} in {names}.")
-    if result.format != "sparql" and any(result.shapes.values()):
-        shapes = result.shapes
-        print(
-            f"With AND: {shapes['AND']:,}. With OR: {shapes['OR']:,}. "
-            f"With an exception: {shapes['NOT']:,}. Both ways (=): {shapes['=']:,}."
-        )
+    shapes = [f"{_SHAPES[shape]}: {count:,}." for shape, count in result.shapes.items() if count]
+    if shapes and result.format != "sparql":
+        print(*shapes)
     for heading, notices in (
         (f"Left out, as {result.format} cannot express them:", result.omissions),
         ("Weakened:", result.weakened),

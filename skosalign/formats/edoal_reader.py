@@ -20,17 +20,12 @@ from skosalign.formats import claims, rule_rows, settings
 from skosalign.formats.edoal_writer import EDOAL, EXTENSION
 from skosalign.formats.iris import ALIGN, DCT, OURS, RDF, WELL_KNOWN, full_name, is_iri
 from skosalign.formats.links import UNSUPPORTED
-from skosalign.formats.rdf import SYNTAXES, Literal, Rdf, Term, parse
+from skosalign.formats.rdf import Literal, Rdf, Term
 
 #: Other tools often leave the "#" out of the two namespaces.
 _KNOWN = re.compile(f"{re.escape(ALIGN)}?|{re.escape(EDOAL)}?|{re.escape(RDF)}")
 _RELATIONS = {"equivalence": "=", "subsumedby": "<", "subsumes": ">"}
 _MAX_NESTING = 50
-_OWN = re.compile(r'<\?xml [^>]*>\s*<rdf:RDF [^>]*>\s*<Alignment rdf:about="urn:skosalign:')
-_HAVING = re.compile(
-    r"<!--(?s:.*?)(?:-->|\Z)|<edoal:AttributeValueRestriction>"
-    r"((?:<[^!>\n]*+>){7}</edoal:AttributeValueRestriction>)"
-)
 #: How the names of the properties that give a record its subjects end.
 _SUBJECT = re.compile(r"(subject\w*|about|topic|theme|keywords?|classification|genre\w*)$", re.I)
 _DC = WELL_KNOWN["dc"]
@@ -53,26 +48,6 @@ def holds_alignment(rdf: Rdf) -> bool:
 
 def _alignments(rdf: Rdf) -> set[str]:
     return rdf.instances(ALIGN + "Alignment", ALIGN[:-1] + "Alignment")
-
-
-def read_own(text: str, name: str) -> Alignment | None:
-    """A short cut for EDOAL as we write it; None for any other text.
-
-    Most of such a file repeats "the records that have this subject", which is parsed only once.
-    """
-    if not _OWN.match(text):
-        return None
-    names: dict[str, str] = {}
-
-    def shared(found: re.Match[str]) -> str:
-        if (said := found[1]) in names:
-            return f'<rdf:Description rdf:nodeID="{names[said]}"/>'
-        names[said] = f"having{len(names)}"
-        return f'<edoal:AttributeValueRestriction rdf:nodeID="{names[said]}">{said}'
-
-    # A restriction that someone has put in a comment must not be the one that others refer to.
-    text = _HAVING.sub(lambda found: found[0] if found[1] is None else shared(found), text)
-    return read(parse(text, SYNTAXES[".rdf"], name))
 
 
 def read(rdf: Rdf) -> Alignment:
@@ -161,7 +136,8 @@ class _Graph:
     def settings(self, head: str) -> dict[str, str]:
         """What another tool's header says, and the subject property of the cells read so far."""
         found = {"source": self._text(head, "onto1"), "target": self._text(head, "onto2")}
-        found = {side: text for side, text in found.items() if is_iri(text)}
+        # A file on its author's disk names no vocabulary.
+        found = {k: iri for k, iri in found.items() if is_iri(iri) and not iri.startswith("file:")}
         for key, properties in _CREDITS.items():
             texts = (self._text(head, property) for property in properties)
             found[key] = next((text for text in texts if text and not text.startswith("_:")), "")

@@ -1,9 +1,9 @@
-"""Alignments that are known by the beginning of their text."""
+"""Alignments in formats that are neither our tables nor RDF."""
 
 from skosalign.core.alignment import Alignment
-from skosalign.formats import edoal_reader, jskos_mappings, sssom_reader
+from skosalign.formats import jskos_mappings, sssom_reader
 
-_READERS = (edoal_reader.read_own, jskos_mappings.read, sssom_reader.read)
+_READERS = (jskos_mappings.read, sssom_reader.read)
 
 
 def read(text: str, name: str) -> Alignment | None:
