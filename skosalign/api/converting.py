@@ -21,7 +21,6 @@ from skosalign.formats import (
     jskos_mappings,
     minting,
     rdf,
-    skos_mappings,
     sssom_writer,
     tables,
 )
@@ -125,8 +124,7 @@ def _is_thesaurus(document: Table | Rdf, output: File, format: str | None) -> bo
         return document.kind == "a glossary"
     if holds_alignment(document) or files.suffix(output) not in rdf.SYNTAXES:
         return False
-    named_jskos = ".jskos." in Path(output).name.lower()
-    return not (format or named_jskos) or not skos_mappings.links(document)
+    return format == "skos" if format else ".jskos." not in Path(output).name.lower()
 
 
 def _is_edoal(output: File) -> bool:
