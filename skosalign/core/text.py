@@ -10,7 +10,9 @@ _GAP = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 
 def plain(text: str) -> str:
     """The text on one line, in composed form and free of control characters."""
-    return unicodedata.normalize("NFC", _GAP.sub(" ", text)).strip()
+    if not text.isprintable() or "  " in text:
+        text = _GAP.sub(" ", text)
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def excerpt(text: str, length: int = 160) -> str:

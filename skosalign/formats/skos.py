@@ -46,9 +46,10 @@ def concept_iris(rdf: Rdf) -> set[str]:
 
 def read(rdf: Rdf) -> Vocabulary:
     """The concepts of all graphs; or, failing any, the OWL classes."""
-    if not concept_iris(rdf):
-        rdf = owl.as_skos(rdf)
     if not (iris := concept_iris(rdf)):
+        rdf = owl.as_skos(rdf)
+        iris = concept_iris(rdf)
+    if not iris:
         raise InputError(
             rdf.name, f"no SKOS concept or OWL class is among its {len(rdf.statements):,} triples"
         )
@@ -110,7 +111,7 @@ def _texts(rdf: Rdf, *predicates: str) -> dict[str, tuple[Text, ...]]:
 
 
 def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, tuple[T, ...]]:
-    groups = defaultdict(set)
+    groups = defaultdict(list)
     for key, value in pairs:
-        groups[key].add(value)
-    return {key: tuple(sorted(values)) for key, values in groups.items()}
+        groups[key].append(value)
+    return {k: tuple(sorted(set(v)) if len(v) > 1 else v) for k, v in groups.items()}

@@ -6,6 +6,7 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.rule import Rule
 
 _RELIABLE = 0.5
+_TRIED = 2_000
 #: So much more confident than each of its parts must a pair be, for its AND to matter.
 _GAIN = 0.25
 
@@ -13,9 +14,12 @@ _GAIN = 0.25
 def highlights(alignment: Alignment, each: int = 4) -> list[Rule]:
     """The most used reliable rules for one concept, and for two that need each other."""
     table = alignment.table
+    compound = pl.col("left").str.contains(" ", literal=True)
     reliable = table.filter(pl.col("confidence") >= _RELIABLE)
-    compound = pl.col("left").str.contains(" ")
-    parts = table.filter(~compound).select("right", part="left", alone="confidence")
+    reliable = reliable.filter(pl.col("hits") >= pl.col("hits").top_k(_TRIED).min())
+    parts = table.filter(~compound, pl.col("right").is_in(reliable["right"].implode())).select(
+        "right", part="left", alone="confidence"
+    )
     redundant = (
         reliable.filter(compound)
         .with_columns(part=pl.col("left").str.split(" AND "))

@@ -2,14 +2,16 @@
 
 import logging
 import os
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from skosalign.core.alignment import Alignment
-from skosalign.core.arrays import Ints, as_matrix
+from skosalign.core.arrays import Floats, Ints, as_matrix
 from skosalign.core.curve import Curve
 from skosalign.core.records import Records
 from skosalign.core.text import counted
@@ -30,6 +32,7 @@ MIN_RECORDS_TO_FIT = 200
 #: At most so many records, and firings, fit the model. As many others measure the result.
 SAMPLE_RECORDS = 12_000
 SAMPLE_FIRINGS = 800_000
+ENOUGH_TO_MEASURE = 10_000
 #: A rule earns its place with this much `Model.worth`.
 MIN_WORTH = 0.001
 #: By default no more are kept, so that a laptop can apply the rules of any catalogue.
@@ -50,20 +53,27 @@ def learn(
 
     The `mapper` counts the pairs; by default, threads do.
     """
-    fits = len(records) >= MIN_RECORDS_TO_FIT
-    if not fits:  # Nothing could show how far to trust the vocabularies.
+    middle = len(records) // 2 if len(records) >= MIN_RECORDS_TO_FIT else 0
+    if not middle:  # Nothing could show how far to trust the vocabularies.
         source = target = None
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
     # BLAS's threads would add up in varying order, and the same input must give the same bytes.
     with threadpool_limits(1):
         try:
             known, names = _candidates(records, source, target, pool, mapper or pool.map)
-            shuffled = np.random.default_rng(0).permutation(len(records))
-            fitting, measuring = np.split(shuffled, [fits * len(records) // 2])
             log.info("Weighing the evidence for %s", counted(len(known.left), "possible rule"))
-            model, least = _model(known, _trials(known, fitting, pool), max_rules, pool)
+            shuffled = np.random.default_rng(0).permutation(len(records))
+            # The trials of the second half are made while the model is fitted on the first.
+            first, later = (_trials(known, half, pool) for half in np.split(shuffled, [middle]))
+            fitting = list(first)
+            model, least = _model(known, fitting, max_rules, pool)
             log.info("Trying the rules on held-out records")
-            curve, alone = _curves(model, least, _trials(known, measuring, pool), pool)
+            measuring = list(later)
+            outcomes = list(pool.map(partial(_outcome, model, least), measuring))
+            if 0 < middle < ENOUGH_TO_MEASURE:  # The halves change places, to measure on both.
+                other = _model(known, measuring, max_rules, pool)
+                outcomes += pool.map(partial(_outcome, *other), fitting)
+            curve, alone = _curves(outcomes)
             log.info("Keeping the rules that earn their place")
             table = rules.table(known, model, least, names, pool)
         finally:
@@ -96,7 +106,7 @@ def _candidates(
     return known, rules.Names(sources, targets, texts[0].labels)
 
 
-def _trials(known: Candidates, records: Ints, pool: Executor) -> list[Trial]:
+def _trials(known: Candidates, records: Ints, pool: Executor) -> Iterator[Trial]:
     """Trials of the first of the records."""
     records = records[:SAMPLE_RECORDS]
     record, left = known.matched(records)
@@ -104,7 +114,7 @@ def _trials(known: Candidates, records: Ints, pool: Executor) -> list[Trial]:
     before = np.cumsum(firings) - firings
     batch = before // _TRIAL_BATCH
     parts = (records[batch == number] for number in np.unique(batch[before < SAMPLE_FIRINGS]))
-    return list(pool.map(partial(trial, known), parts))
+    return pool.map(partial(trial, known), parts)
 
 
 def _model(
@@ -126,18 +136,32 @@ def _pruned(model: Model, least: float, part: Trial) -> Trial:
     return part.take(np.flatnonzero(model.worth(part.evidence) > least))
 
 
-def _curves(model: Model, least: float, trials: list[Trial], pool: Executor) -> tuple[Curve, Curve]:
-    """The curves of the vote and of the rules alone, by the very numbers that get stored."""
+class _Outcome(NamedTuple):
+    """The confidence of each candidate, by the vote and by the best rule alone."""
 
-    def tried(part: Trial) -> tuple[np.ndarray, ...]:
-        part = _pruned(model, least, part)
-        confidence, weight, strength, vote = model.numbers(part.evidence)
-        total = np.bincount(part.ballot_record, weight[part.ballot_firing]).astype(np.int64)
-        best = np.maximum.reduceat(strength, part.candidate_start)
-        votes = np.add.reduceat(weight * vote, part.candidate_start)
-        voted = confidence_of(best + votes // (total[part.candidate_record] + DOUBT))
-        return voted, np.maximum.reduceat(confidence, part.candidate_start), part.right
+    voted: Floats
+    alone: Floats
+    trial: Trial
 
-    voted, alone, right = map(np.concatenate, zip(*pool.map(tried, trials), strict=True))
-    truth = right, sum(part.records for part in trials), sum(part.expected for part in trials)
-    return Curve.measure(voted, *truth), Curve.measure(alone, *truth)
+
+def _outcome(model: Model, least: float, part: Trial) -> _Outcome:
+    """By the very numbers that get stored."""
+    part = _pruned(model, least, part)
+    confidence, weight, strength, vote = model.numbers(part.evidence)
+    total = np.bincount(part.ballot_record, weight[part.ballot_firing]).astype(np.int64)
+    best = np.maximum.reduceat(strength, part.candidate_start)
+    votes = np.add.reduceat(weight * vote, part.candidate_start)
+    voted = confidence_of(best + votes // (total[part.candidate_record] + DOUBT))
+    return _Outcome(voted, np.maximum.reduceat(confidence, part.candidate_start), part)
+
+
+def _curves(outcomes: list[_Outcome]) -> tuple[Curve, Curve]:
+    voted, alone, trials = zip(*outcomes, strict=True)
+    truth = (
+        np.concatenate([part.right for part in trials]),
+        sum(part.records for part in trials),
+        sum(part.expected for part in trials),
+    )
+    return Curve.measure(np.concatenate(voted), *truth), Curve.measure(
+        np.concatenate(alone), *truth
+    )

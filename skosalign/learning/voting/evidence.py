@@ -24,8 +24,9 @@ class Evidence(NamedTuple):
     odds: Floats
     features: Floats
 
-    def take(self, rows: Ints | slice) -> "Evidence":
-        return Evidence._make(column[rows] for column in self)
+    def take(self, rows: Ints) -> "Evidence":
+        features = self.features.T.take(rows, axis=1).T  # stored column by column, which is quicker
+        return Evidence(self.hits[rows], self.support[rows], self.odds[rows], features)
 
 
 class Absentee(NamedTuple):

@@ -24,6 +24,8 @@ RATE = 0.025
 CAUTION = 10.0
 #: Most influences are tiny, and `CAUTION` would drown them.
 _MAGNIFIER = 30
+#: With under twice so many batches fewer steps are enough, down to a third.
+_FEW = 10
 _WEIGHT_BOUND = 3
 _IMAGINED_BOUND = 2
 
@@ -59,7 +61,9 @@ class Model:
         self._voter = Network(FEATURES, 2, random)
         self._judge = Network(FEATURES, 2, random)
         self._appraiser = Network(FEATURES, 1, random)
-        seen = np.concatenate([t.evidence.features for t in trials] or [np.zeros((1, FEATURES))])
+        seen = np.concatenate(
+            [t.evidence.features for t in trials] or [np.zeros((1, FEATURES), np.float32)]
+        )
         self._low, self._high = seen.min(axis=0), seen.max(axis=0)
         seen = seen[:: len(seen) // 50_000 + 1]
         self._mean, self._scale = seen.mean(axis=0), np.maximum(seen.std(axis=0), 0.1)
@@ -91,8 +95,10 @@ class Model:
 
     def _inputs(self, evidence: Evidence) -> Floats:
         # Beyond what it was fitted on, a network is not to be trusted.
-        clipped = np.clip(evidence.features, self._low, self._high)
-        return np.asarray((clipped - self._mean) / self._scale, np.float32)
+        inputs = np.clip(evidence.features, self._low, self._high, order="F", dtype=np.float32)
+        inputs -= self._mean
+        inputs /= self._scale
+        return np.asarray(inputs)
 
     def _weight(self, inputs: Floats) -> Floats:
         return _bounded(self._weigher(inputs[:, :LEFT_FEATURES])[:, 0], _WEIGHT_BOUND)
@@ -113,6 +119,7 @@ class Model:
 
     def _fit(self, trials: Sequence[Trial], improve: Step, steps: int) -> None:
         records = sum(trial.records for trial in trials)
+        steps = min(steps, steps * (len(trials) + _FEW) // (3 * _FEW))
         batches = [(trial, self._inputs(trial.evidence)) for trial in trials[:steps]]
         for step, (trial, inputs) in enumerate(islice(cycle(batches), steps)):
             improve(trial, inputs, RATE * (1 - step / steps), CAUTION * trial.records / records)

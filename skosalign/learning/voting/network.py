@@ -25,7 +25,7 @@ class Network:
         first, bias, second, offset = self._parameters
         hidden = inputs @ first
         hidden += bias
-        np.maximum(hidden, 0, out=hidden)
+        hidden.clip(0, np.inf, out=hidden)
         self._inputs, self._hidden = inputs, hidden
         outputs: Floats = hidden @ second + offset
         return outputs

@@ -1,0 +1,117 @@
+"""What `learn` draws from the vocabularies, its size option, and its sharding. All data is made up."""
+
+import random
+
+import pytest
+from helpers import EXAMPLE, VOCABULARIES, S, T, write_records
+
+import skosalign as sa
+from skosalign.core.vocabulary import Text
+from skosalign.learning.voting import counts
+
+pick = random.Random(0)
+WORDS = ["".join(pick.choices("bcdfghklmnprtvwz", k=9)) for _ in range(1_200)]
+
+
+def vocabulary(base, labels, broader=lambda name: ()):
+    return sa.Vocabulary(
+        {
+            base + name: sa.Concept(base + name, (Text(label, "en"),), broader=broader(name))
+            for name, label in labels.items()
+        }
+    )
+
+
+def unseen(tmp_path, records, sources, targets, asked):
+    """What records with the `asked` subjects, which training never saw, are given."""
+    path = write_records(tmp_path / "train.tsv", records)
+    alignment = sa.learn(path, source=sources, target=targets).alignment
+    new = write_records(tmp_path / "new.tsv", [(subjects, "") for subjects in asked])
+    if not any(each.support == 0 for each in alignment):
+        return [], alignment
+    found = sa.translate(alignment, new, cutoff=0.5).annotations
+    return [each.concept.removeprefix(T) for some in found.values() for each in some], alignment
+
+
+@pytest.mark.parametrize("labels_are_right", [True, False])
+def test_the_records_show_whether_equal_labels_can_be_trusted(tmp_path, labels_are_right):
+    labels = {str(n): word for n, word in enumerate(WORDS[:600])}
+    records = [(str(n), str(n if labels_are_right else (n + 1) % 500)) for n in range(500)]
+    found, alignment = unseen(
+        tmp_path, records, vocabulary(S, labels), vocabulary(T, labels), ["550", "551"]
+    )
+    assert found == ["550", "551"] * labels_are_right
+    assert {r.reason for r in alignment if r.confidence > 0.5 and not r.hits} <= {
+        "The labels are alike"
+    }
+
+
+def test_two_labels_spell_out_a_target(tmp_path):
+    sources = {str(n): word for n, word in enumerate(WORDS)}
+    targets = {str(n): f"{WORDS[n + 1]}--{WORDS[n]}s" for n in range(0, 1_200, 2)}
+    records = [(f"{n} {n + 1}", str(n)) for n in range(0, 800, 2)]
+    records += [(f"{n} {n + 3}", "0") for n in range(800, 1_100, 4)]
+    found, alignment = unseen(
+        tmp_path, records, vocabulary(S, sources), vocabulary(T, targets), ["1150 1151"]
+    )
+    assert found == ["1150"]
+    assert "The two labels make up that of the target" in {each.reason for each in alignment}
+
+
+@pytest.mark.parametrize("by", ["label", "hierarchy"])
+def test_a_concept_borrows_from_similar_ones(tmp_path, by):
+    names = [str(n) for n in range(600)]
+    labels = {n: WORDS[int(n)] + f" {WORDS[1_000 + int(n) % 40]}" * (by == "label") for n in names}
+    labels |= {f"top{n}": WORDS[700 + n] for n in range(40)}
+
+    def broader(name):
+        return (f"{S}top{int(name) % 40}",) if by == "hierarchy" and name.isdigit() else ()
+
+    targets = vocabulary(T, {str(n): WORDS[800 + n] for n in range(40)})
+    records = [(n, str(int(n) % 40)) for n in names[:500]]
+    found, alignment = unseen(tmp_path, records, vocabulary(S, labels, broader), targets, ["567"])
+    assert found == ["7"]
+    [reason] = (r.reason for r in alignment if str(r.left) == S + "567" and r.confidence > 0.5)
+    assert reason in {
+        f'Records on the similar concept "{labels[n]}" have the target' for n in names[7:500:40]
+    }
+
+
+def test_a_size_trades_rules_for_accuracy(alignment):
+    sizes = [
+        sa.learn(EXAMPLE / "records.tsv", max_rules=n, **VOCABULARIES).alignment for n in (10, 60)
+    ]
+    few, more = (sa.evaluate(each, EXAMPLE / "test.tsv", best_f1=True).f1 for each in sizes)
+    assert 5 < len(sizes[0]) <= 10 and 50 < len(sizes[1]) <= 60 < len(alignment)
+    assert few + 0.1 < more > 0.8
+    assert few == pytest.approx(sizes[0].cutoff(sa.Aim(best_f1=True)).quality.f1, abs=0.08)
+
+
+def test_many_shards_on_a_dask_cluster_give_the_same_rules(alignment, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(counts, "SHARD", 40)
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        learned = sa.learn(
+            EXAMPLE / "records.tsv", cluster=cluster.scheduler_address, **VOCABULARIES
+        )
+        assert cluster.scheduler.n_tasks > 5
+    assert learned.alignment == alignment
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_rules": 0}, "1 or more"),
+        ({"max_rules": 5, "method": "wang"}, "belong to --method vote"),
+        ({"cluster": "nonsense://127.0.0.1"}, "the Dask cluster at nonsense://127.0.0.1 failed"),
+    ],
+)
+def test_wrong_options_are_named(options, message):
+    with pytest.raises(sa.SkosalignError, match=message):
+        sa.learn(EXAMPLE / "records.tsv", **options)
