@@ -44,8 +44,9 @@ def test_the_example_yields_each_kind_of_rule(publication):
 
 
 def test_keywords_that_predict_nothing_get_no_rule(publication):
-    assert not [text for text in words(publication.alignment) if "Handbooks" in text]
-    assert sum("Boats" in text for text in words(publication.alignment)) == 1
+    assert not [
+        text for text in words(publication.alignment) if "Handbooks" in text or "History" in text
+    ]
 
 
 def test_the_counts_are_true_and_equals_holds_both_ways(publication):

@@ -47,14 +47,15 @@ def test_the_records_show_whether_equal_labels_can_be_trusted(tmp_path, labels_a
 
 
 def test_two_labels_spell_out_a_target(tmp_path):
-    sources = {str(n): word for n, word in enumerate(WORDS)}
-    targets = {str(n): f"{WORDS[n + 1]}--{WORDS[n]}s" for n in range(0, 1_200, 2)}
-    records = [(f"{n} {n + 1}", str(n)) for n in range(0, 800, 2)]
-    records += [(f"{n} {n + 3}", "0") for n in range(800, 1_100, 4)]
+    sources = {str(n): word for n, word in enumerate(WORDS[:60])}
+    pairs = [(a, b) for a in range(30) for b in range(30, 60)]
+    random.Random(0).shuffle(pairs)
+    targets = {f"{a}-{b}": f"{WORDS[b]}--{WORDS[a]}" for a, b in pairs}
+    *records, _, (asked, wanted) = [(f"{a} {b}", f"{a}-{b}") for a, b in pairs[:500]]
     found, alignment = unseen(
-        tmp_path, records, vocabulary(S, sources), vocabulary(T, targets), ["1150 1151"]
+        tmp_path, records, vocabulary(S, sources), vocabulary(T, targets), [asked]
     )
-    assert found == ["1150"]
+    assert found == [wanted]
     assert "The two labels make up that of the target" in {each.reason for each in alignment}
 
 

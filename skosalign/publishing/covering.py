@@ -5,7 +5,8 @@ that it adds. That price is the cut-off: a rule gains if it is right more often 
 records that the other rules leave.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from math import sqrt
 from operator import or_
@@ -17,7 +18,7 @@ import polars as pl
 from skosalign.core.alignment import Alignment
 from skosalign.core.arrays import Flags, Ints, among
 from skosalign.core.expression import Expression
-from skosalign.core.rule import Rule, expected_uses
+from skosalign.core.rule import TRANSLATING, Rule, expected_uses
 from skosalign.publishing.cases import Cases
 
 MAX_EXCEPTIONS = 3
@@ -32,8 +33,8 @@ _IMAGINED = 2
 _SOLID = 3
 #: So many standard deviations of a rule's gain are put down to luck.
 _LUCK = 0.35
-#: For each rule that may be published, so many are tried.
-_TRIED = 5
+#: For each rule that may be published, so many are tried; and never fewer than for `_FEW`.
+_TRIED, _FEW = 5, 1_000
 
 
 class _Choice(NamedTuple):
@@ -61,20 +62,28 @@ def shortlist(learned: pl.DataFrame, least: float, count: int) -> pl.DataFrame:
     return learned.sort(-gain, "left", "right").filter(pl.col("confidence") >= least).head(count)
 
 
-def cover(learned: pl.DataFrame, cases: Cases, least: float, count: int) -> list[Rule]:
-    """At most `count` rules, the most gainful first."""
+def cover(
+    learned: pl.DataFrame, given: Iterable[Rule], cases: Cases, least: float, count: int
+) -> list[Rule]:
+    """The rules that add to the `given` ones, the most gainful first; `count` are wanted."""
+    lefts = defaultdict(list)
+    for rule in given:
+        if rule.relation in TRANSLATING and len(rule.right.branches) == 1:
+            for concept in rule.right.branches[0].needs:
+                lefts[concept].append(rule.left)
     support, share = _RESCUABLE
     vague = learned.filter(
         pl.col("support") >= support, pl.col("confidence").is_between(share * least, least, "left")
     )
-    tried = pl.concat([shortlist(learned, least, _TRIED * count), vague])
+    tried = pl.concat([shortlist(learned, least, _TRIED * max(count, _FEW)), vague])
     tried = tried.with_columns(uses=_uses(tried)).sort("right", -pl.col("confidence"), "left")
-    gains = (
-        pair
-        for rules in tried.partition_by("right")
-        for pair in _needed(list(_gainful(rules, cases, least)), cases, least)
-    )
-    return [rule for _, rule in sorted(gains, key=lambda pair: -pair[0])[:count]]
+    gains: list[tuple[float, Rule]] = []
+    for rules in tried.partition_by("right"):
+        covers = np.zeros(cases.count, np.int32)
+        for left in lefts[rules["right"][0]]:
+            covers[cases.matching(left)] += 1
+        gains += _needed(list(_gainful(rules, covers > 0, cases, least)), covers, least)
+    return [rule for _, rule in sorted(gains, key=lambda pair: -pair[0])]
 
 
 def _uses(rules: pl.DataFrame) -> pl.Series:
@@ -82,10 +91,9 @@ def _uses(rules: pl.DataFrame) -> pl.Series:
     return pl.Series(expected_uses(rules["support"].to_numpy(), pair))
 
 
-def _gainful(rules: pl.DataFrame, cases: Cases, least: float) -> Iterator[_Choice]:
+def _gainful(rules: pl.DataFrame, covered: Flags, cases: Cases, least: float) -> Iterator[_Choice]:
     """Of the rules for one target, those that gain on the records that surer ones leave."""
     carrying = cases.carrying(Expression.parse(rules["right"][0]))
-    covered = np.zeros(cases.count, bool)
     for rule, uses in zip(Alignment(rules.drop("uses")), rules["uses"], strict=True):
         records = cases.matching(rule.left)
         hit, free = among(records, carrying), ~covered[records]
@@ -123,9 +131,8 @@ def _exceptions(cases: Cases, records: Ints, right: Flags, least: float) -> Iter
         records, right = records[kept], right[kept]
 
 
-def _needed(choices: list[_Choice], cases: Cases, least: float) -> Iterator[tuple[float, Rule]]:
+def _needed(choices: list[_Choice], covers: Ints, least: float) -> Iterator[tuple[float, Rule]]:
     """Those that gain on the records that no other covers. The narrowest give way first."""
-    covers = np.zeros(cases.count, np.int32)
     for choice in choices:
         covers[choice.records] += 1
     for choice in sorted(choices, key=lambda c: (len(c.records), c.uses * c.rule.confidence)):

@@ -60,8 +60,8 @@ class PlainRules:
             needed = _not_implied(sure, pl.concat([sure, self._given]))
             return list(Alignment(covering.shortlist(needed, self.least, self.count)))
         learned = _not_implied(learned, self._given)
-        rules = covering.cover(learned, self.cases, self.least, self.count)
-        return with_splits(rules, learned, self.cases, self.least)[: self.count]
+        rules = covering.cover(learned, Alignment(self._given), self.cases, self.least, self.count)
+        return with_splits(rules, learned, self.cases, self.least, self.count)
 
     def _published(self, rules: list[Rule]) -> Alignment:
         alignment = self.working.with_rules([*Alignment(self._given), *rules])

@@ -19,15 +19,24 @@ MAX_ALTERNATIVES = 4
 _EACH, _TOGETHER = (0.15, 0.65), 0.8
 #: Alternatives exclude each other: at most this share of one's records has another too.
 _OVERLAP = 0.2
+#: A choice assigns nothing, so choices displace at most this share of the other rules.
+_SHARE_OF_RULES = 0.02
 
 
 def with_splits(
-    rules: Sequence[Rule], learned: pl.DataFrame, cases: Cases, least: float
+    rules: Sequence[Rule], learned: pl.DataFrame, cases: Cases, least: float, count: int
 ) -> list[Rule]:
-    """The rules, in which a choice replaces those that would assign its alternatives blindly."""
-    splits = list(_splits(rules, learned, cases, max(least, _TOGETHER)))
-    blind = {(split.left, branch) for split in splits for branch in split.right.branches}
-    return splits + [rule for rule in rules if (rule.left, rule.right.branches[0]) not in blind]
+    """The first `count` rules, in which a choice replaces those that guess at its parts."""
+    found = _splits(rules, learned, cases, max(least, _TOGETHER))
+    room = max(count - len(rules), int(count * _SHARE_OF_RULES))
+    splits = sorted(found, key=lambda split: -(split.hits or 0))[:room]
+    choices = {(str(split.left), branch) for split in splits for branch in split.right.branches}
+
+    def guesses(rule: Rule) -> bool:
+        needs, right = rule.left.branches[0].needs, rule.right.branches[0]
+        return rule.confidence < _TOGETHER and any((c, right) in choices for c in needs)
+
+    return (splits + [rule for rule in rules if not guesses(rule)])[:count]
 
 
 def _splits(

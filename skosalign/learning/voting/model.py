@@ -25,7 +25,7 @@ CAUTION = 10.0
 #: Most influences are tiny, and `CAUTION` would drown them.
 _MAGNIFIER = 30
 #: With under twice so many batches fewer steps are enough, down to a third.
-_FEW = 10
+_FEW = 2
 _WEIGHT_BOUND = 3
 _IMAGINED_BOUND = 2
 
