@@ -140,16 +140,17 @@ def test_decisions_bind_both_engines_at_any_cutoff(reviewed, engine):
     assert BEES.right not in gives(reviewed, engine=engine, cutoff=0)
 
 
-def test_decisions_bind_publish_and_evaluate_and_each_says_so(reviewed, cli):
+@pytest.mark.parametrize("records", [(), ("--records", EXAMPLE / "records.tsv")])
+def test_decisions_bind_publish_and_evaluate_and_each_says_so(reviewed, cli, records):
     said = "Applied 2 decisions from rules.decisions.tsv: 1 accepted, 1 rejected"
-    assert said in cli("publish", "rules.tsv", "-o", "out.rdf", "--quiet").err
+    assert said in cli("publish", "rules.tsv", "-o", "out.rdf", "--quiet", *records).err
     pairs = {
         (branch.needs, target)
         for one in sa.read_alignment("out.rdf")
         for branch in one.left.branches
         for target in one.right.branches[0].needs
     }
-    assert ((ODD.left,), ODD.right) in pairs
+    assert ODD.right in gives(reviewed.with_name("out.rdf"), decisions="none")
     assert not any(BEES.left in needs and target == BEES.right for needs, target in pairs)
     assert said in cli("evaluate", "rules.tsv", "--records", EXAMPLE / "test.tsv", "-q").err
     scores = [sa.evaluate(reviewed, EXAMPLE / "test.tsv", decisions=d) for d in (None, "none")]

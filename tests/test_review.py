@@ -130,6 +130,10 @@ def test_a_concept_with_no_counterpart_counts_as_reviewed(review):
     decide(review, "no counterpart", "u")
     assert S + "u" not in concepts("gaps") and concepts("reviewed") == [S + "u"]
     assert ask(review, "progress")["lone"] == 1
+    before = ask(review, "coverage")["covered"]
+    for concept, fewer in (("c", 0), ("m", 10)):
+        decide(review, "no counterpart", concept)
+        assert ask(review, "coverage")["covered"] == before - fewer
 
 
 def test_an_altered_rule_needs_a_new_verdict(review, files):

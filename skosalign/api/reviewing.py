@@ -60,7 +60,7 @@ def review(
             language=language,
             seed=seed,
         )
-        outdated = [*desk.source.flawed(), *desk.target.flawed()]
+        outdated = [*desk.source.flawed, *desk.target.flawed]
         named = {*rules.source_concepts, *rules.target_concepts}
         what = "Concepts that are deprecated or not in their vocabulary, marked in the queue"
         report(Notice.of(what, [concept for concept in outdated if concept in named]))
@@ -83,7 +83,7 @@ def journal_for(alignment: Alignment, origin: object, named: File | None) -> Jou
             "with --decisions, or join them with `skosalign decisions merge`"
         )
     for path, decisions in found.items():
-        if len(decisions):
+        if decisions.binding:
             log.warning("Applied %s from %s", counted(len(decisions.binding), "decision"), path)
         return Journal(path, *ends)
     if (journal := Journal(beside(str(origin)), *ends)).read().history:

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -54,7 +55,7 @@ def holds_decisions(path: Path) -> bool:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             # Without the zeros, a file in UTF-16 is found too, and then refused by name.
             return bool(_MARK.search(file.read(1024).replace(b"\0", b"")))
-    except (OSError, EOFError):
+    except (OSError, EOFError, zlib.error):
         return False
 
 

@@ -5,9 +5,10 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from skosalign.core.arrays import Ints
+from skosalign.core.arrays import Ints, Matrix, incidence
 from skosalign.core.expression import Expression
 from skosalign.core.records import Records
+from skosalign.reviewing.mentions import codes
 
 _NONE: Ints = np.zeros(0, np.int64)
 
@@ -15,18 +16,17 @@ _NONE: Ints = np.zeros(0, np.int64)
 class Postings:
     """The positions of the records that have each concept, in order."""
 
-    def __init__(self, annotations: pl.DataFrame) -> None:
-        self._annotations = annotations
-        by_concept = annotations.unique(["concept", "record"]).sort("concept", "record")
-        self.uses = by_concept.group_by("concept", maintain_order=True).len("uses")
-        ends = self.uses["uses"].cum_sum().to_list()
-        self._spans = dict(
-            zip(self.uses["concept"], zip([0, *ends], ends, strict=False), strict=True)
-        )
-        self._records: Ints = by_concept["record"].to_numpy().astype(np.int64)
+    def __init__(self, annotations: pl.DataFrame, records: int) -> None:
+        self.uses = annotations.group_by("concept").len("uses")
+        self._concepts = self.uses["concept"].to_list()
+        self._place = {concept: place for place, concept in enumerate(self._concepts)}
+        columns = codes(annotations["concept"], self.uses["concept"])
+        shape = records, len(self._concepts)
+        self._by_record = incidence(annotations["record"].to_numpy(), columns, shape)
+        self._by_concept = self._by_record.T.tocsr()
 
     def having(self, concept: str) -> Ints:
-        return self._records[slice(*self._spans.get(concept, (0, 0)))]
+        return _row(self._by_concept, self._place[concept]) if concept in self._place else _NONE
 
     def matching(self, side: str) -> Ints:
         """The records for which the side of a rule holds."""
@@ -40,7 +40,11 @@ class Postings:
 
     def of(self, record: int) -> list[str]:
         """The concepts of one record."""
-        return self._annotations.filter(pl.col("record") == record)["concept"].to_list()
+        return sorted(self._concepts[place] for place in _row(self._by_record, record))
+
+
+def _row(matrix: Matrix, row: int) -> Ints:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
 class Catalogue:
@@ -48,7 +52,8 @@ class Catalogue:
 
     def __init__(self, records: Records) -> None:
         self.records = records
-        self.source, self.target = Postings(records.source), Postings(records.target)
+        self.source = Postings(records.source, len(records))
+        self.target = Postings(records.target, len(records))
         # What an earlier translation assigned is no evidence for a rule.
         self._by_people = (records.having(records.target) & ~records.machine_made).to_numpy()
         self._untitled = (records.titles.fill_null("") == "").to_numpy()

@@ -29,6 +29,7 @@ class Concepts:
         schema = dict.fromkeys(("concept", "names", "flaw"), pl.String)
         table = pl.DataFrame(rows, schema, orient="row")
         self.table = table.with_columns(names=_folded("\n" + table["names"] + "\n"))
+        self.flawed = [iri for iri, _, flaw in rows if flaw]
 
     def _names(self, iri: str) -> list[str]:
         concept = self._concept(iri)
@@ -47,12 +48,9 @@ class Concepts:
             return DEPRECATED if self._known[iri].deprecated else ""
         return GONE if self.vocabulary else ""
 
-    def flawed(self) -> pl.Series:
-        return self.table.filter(pl.col("flaw") != "")["concept"]
-
-    def containing(self, word: str) -> pl.Series:
+    def containing(self, word: str) -> list[str]:
         """The concepts that have the word in a label or a notation, or as their IRI."""
-        return self.table.filter(_has(word))["concept"]
+        return self.table.filter(_has(word))["concept"].to_list()
 
     def matching(self, query: str) -> pl.DataFrame:
         """The rows of `table` that have every word."""

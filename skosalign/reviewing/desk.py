@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from skosalign.core.alignment import Alignment
@@ -63,6 +64,7 @@ class Desk:
     ) -> None:
         self.alignment, self.journal, self.turn = alignment, journal, threading.Lock()
         self.name, self.reviewer, self.language = name, plain(reviewer), language.lower()
+        self._seed = seed
         decisions = journal.read()
         labels = {**labels_in(decisions), **alignment.labels}
         lefts = {*alignment.source_concepts, *named_in(m.left for m in decisions.binding)}
@@ -75,7 +77,10 @@ class Desk:
         self.queue = Queue(alignment, self.source, self.target, self.catalogue)
         self.queue.update(decisions)
         self.trial = Trial(alignment, self.queue.mentions["left"], self.source, self.target)
-        self.sample = None if records is None else Sample(self.trial, records, seed)
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        return Sample(self.trial, self.catalogue.records, self._seed) if self.catalogue else None
 
     def decide(self, steps: Sequence[Step], comment: str = "") -> str:
         """Store the verdicts as one step, and give its id."""

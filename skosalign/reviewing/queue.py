@@ -56,11 +56,13 @@ class Queue:
         self.mentions = {side: Mentions(self.table[side]) for side in self._concepts}
         self._more = {side: Mentions(self.table[side].clear()) for side in self._concepts}
         self._order = self._ordered()
-        self._states = np.where(self.table.select(ACCEPTED).to_series(), _ACCEPTED, _OPEN)
+        self._states = np.where(self.table.select(ACCEPTED).to_series(), _ACCEPTED, _OPEN).astype(
+            np.int8
+        )
         self.decisions = Decisions()
 
     def _rated(self, rules: pl.DataFrame) -> pl.DataFrame:
-        reach = pl.col("support")
+        reach = pl.col("support").replace(0, None)
         if self._catalogue and len(lefts := rules.filter(reach.is_null())["left"].unique()):
             counts = [len(self._catalogue.source.matching(left)) for left in lefts]
             reach = reach.fill_null(pl.col("left").replace_strict(lefts, counts, default=None))
@@ -73,7 +75,7 @@ class Queue:
         reach = self.table["reach"].fill_null(1).clip(0.1).to_numpy()
         return np.argsort(-(reach * sure) * (sure * (1 - sure)), kind="stable")
 
-    def naming(self, side: str, concepts: Collection[str] | pl.Series) -> Flags:
+    def naming(self, side: str, concepts: Collection[str]) -> Flags:
         """Marks the rules that have any of the concepts on the side."""
         return np.append(self.mentions[side].of(concepts), self._more[side].of(concepts))
 
@@ -82,7 +84,7 @@ class Queue:
         rows = np.flatnonzero(which) if which.dtype == bool else which
         rows = rows[self._states[rows] != _WITHDRAWN]
         states = pl.Series(STATES).gather(self._states[rows])
-        return self.table.select(pl.all().gather(rows)).with_columns(row=rows, state=states)
+        return self.table[pl.Series(rows)].with_columns(row=rows, state=states)
 
     def near(self, rules: Collection[Matter]) -> Flags:
         """Marks the rules that have a concept of these on each side."""
@@ -107,7 +109,7 @@ class Queue:
         blank = self.table.clear().drop("reach", "compound")
         rated = self._rated(pl.concat([blank, new], how="diagonal"))
         self._order = np.append(np.arange(len(new)) + len(self.table), self._order)
-        self._states = np.append(self._states, np.full(len(new), _OPEN))
+        self._states = np.append(self._states, np.full(len(new), _OPEN, np.int8))
         self.table = pl.concat([self.table, rated], rechunk=False)
         self._more = {side: Mentions(self.table[side][self._own :]) for side in self._more}
 
@@ -129,7 +131,7 @@ class Queue:
 
     def counts(self) -> dict[str, int]:
         """The number of rules that each choice of `Filter.show` lists."""
-        return {show: int(self._shown(show).sum()) for show in SHOW}
+        return {show: int(np.count_nonzero(self._shown(show))) for show in SHOW}
 
     def select(self, wanted: Filter) -> Ints:
         """The rows of the rules that pass the filter, the most urgent first."""
@@ -153,11 +155,13 @@ class Queue:
             return np.equal(self._states, STATES.index(show))
         shown: Flags = self._states != _WITHDRAWN
         if show == "outdated":
-            left, right = (self.naming(side, c.flawed()) for side, c in self._concepts.items())
+            left, right = (self.naming(side, c.flawed) for side, c in self._concepts.items())
             return shown & (left | right)
         if show == "commented":
             rules = {d.matter for d in self.decisions.live if d.matter.relation and d.comment}
             commented = np.zeros_like(shown)
+            if not rules:
+                return commented
             commented[
                 self.rows(self.near(rules)).join(as_table(rules), IDENTITY)["row"].to_numpy()
             ] = True

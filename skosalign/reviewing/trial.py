@@ -33,7 +33,7 @@ class Trial:
     ) -> None:
         self._alignment, self._lefts, self._source, self._target = alignment, lefts, source, target
 
-    def rules(self, subjects: Collection[str] | pl.Series, decisions: Decisions) -> Alignment:
+    def rules(self, subjects: Collection[str], decisions: Decisions) -> Alignment:
         """All that `translate` could fire on records with some of these subjects."""
         table = self._alignment.table.filter(self._lefts.of(subjects))
         rules = applied(replace(self._alignment, table=table), decisions)
@@ -100,7 +100,7 @@ class Sample:
             return self._scores.filter(pl.col("confidence") >= cutoff)
 
     def _scored(self, records: Records, decisions: Decisions) -> pl.DataFrame:
-        rules = self._trial.rules(records.source["concept"].unique(), decisions)
+        rules = self._trial.rules(records.source["concept"].unique().to_list(), decisions)
         scores = _translated(rules, records, self._least).assigned
         accepted = replace(rules, table=rules.table.filter(ACCEPTED))
         checked = _translated(accepted, records, 1).assigned.select(

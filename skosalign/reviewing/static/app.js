@@ -26,12 +26,12 @@ const KEYS = [
   ["/", "Search"], ["Esc", "Leave a box or a dialog"], ["1–6", "Go to a view"], ["S", "Cannot tell, in the spot check"],
 ];
 let view;
-let busy = false;
+let busy = null;
 
 /** Runs one step at a time: a key that comes too early must not judge a rule unseen. */
-async function act(step) {
-  if (busy) return;
-  busy = true;
+const act = (step) => (busy ??= run(step).finally(() => (busy = null)));
+
+async function run(step) {
   byId("main").setAttribute("aria-busy", "true");
   try {
     await step();
@@ -39,7 +39,6 @@ async function act(step) {
     say(error.message, true);
     if (error.error) await view.refresh();
   } finally {
-    busy = false;
     byId("main").removeAttribute("aria-busy");
   }
 }
@@ -62,7 +61,11 @@ function help() {
     h("div.row", h("span.grow"), button("primary", "Close", null, () => dialog.close())));
 }
 
-const takeBack = () => act(async () => view.refresh(await undo()));
+/** Undo is never too early: it waits for the step that it is meant to take back. */
+async function takeBack() {
+  while (busy) await busy;
+  return act(async () => view.refresh(await undo()));
+}
 
 function onkeydown(event) {
   const { target } = event;
@@ -91,7 +94,7 @@ byId("reviewer").textContent = facts.reviewer;
 byId("file").textContent = `Decisions go to ${facts.file}`;
 byId("help").addEventListener("click", help);
 byId("undo").addEventListener("click", takeBack);
-const language = fill(byId("language"), h("option", { value: "" }, "Any language"),
+const language = fill(byId("language"), h("option", { value: "" }, "Default labels"),
   facts.languages.map((tag) => h("option", { value: tag, selected: tag === tab.language }, tag)));
 language.hidden = facts.languages.length < 2;
 language.addEventListener("change", () => {

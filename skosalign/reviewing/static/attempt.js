@@ -12,6 +12,7 @@ export function attempt() {
   const askAttempt = latest("attempt");
   const tokens = h("span", { style: { display: "contents" } });
   const results = h("div.panel.sheet", { "aria-live": "polite" });
+  const titles = h("div.ranked-titles", h("span", "Target and its confidence"), h("span", "Rules that speak for it"));
   const subjects = () => tab.subjects ?? [];
   const without = (concept) => subjects().filter((other) => other.iri !== concept.iri);
   const box = picker("left", "Add a source subject",
@@ -35,7 +36,7 @@ export function attempt() {
     fill(tokens, subjects().map((concept) => token(concept, () => change(without(concept)))));
     const answer = await askAttempt({ subjects: subjects().map((concept) => concept.iri) });
     if (!answer) return;
-    if (answer.concepts.length) fill(results, h("ol.ranked", answer.concepts.map(entry)));
+    if (answer.concepts.length) fill(results, titles, h("ol.ranked", answer.concepts.map(entry)));
     else if (subjects().length) fill(results, empty("No rule matches", "A record with these subjects would be left untranslated."));
     else fill(results, empty("No subjects yet", "Type a few letters of a label or a notation, and press Enter."));
   }

@@ -2,7 +2,7 @@
 
 import { tab } from "./api.js";
 import { date, h, number, percent } from "./dom.js";
-import { card, chips, figure, meaning, pill, recordLink, relation, ruleList, ruleWords, side } from "./parts.js";
+import { card, chips, figure, meaning, pill, recordLink, recordName, relation, ruleList, ruleWords, side } from "./parts.js";
 
 const NOTICES = {
   conflict: "Reviewers disagree, so this rule does not fire. Your verdict settles it.",
@@ -10,16 +10,17 @@ const NOTICES = {
   "ruled out": "An earlier decision keeps this rule from firing. Accepting it makes an exception.",
 };
 
-const section = (title, ...children) => h("section", h("h3", title), children);
+const section = (title, ...children) => h("section", h("h3.clip", { title }, title), children);
 
 function figures(rule) {
   const { for: agree, against, waiting } = rule.examples ?? {};
   const judged = rule.examples ? agree.count + against.count : 0;
-  const [hits, support] = rule.hits == null ? [agree?.count, judged] : [rule.hits, rule.support];
+  const trained = rule.hits != null && rule.support > 0;
+  const [hits, support] = trained ? [rule.hits, rule.support] : [agree?.count, judged];
   return h("div.row.figures",
     rule.confidence != null && figure(percent(rule.confidence), "confidence"),
     support > 0 && figure(`${number(hits)} of ${number(support)}`,
-      `${rule.hits == null ? "indexed" : "training"} records agree`),
+      `${trained ? "training" : "indexed"} records agree`),
     waiting?.count > 0 && figure(number(waiting.count), "waiting records match"),
     rule.longer > 0 && figure(number(rule.longer), "longer rules go if this is rejected"));
 }
@@ -35,7 +36,7 @@ function examples(rule) {
   const some = (title, { count, records }) =>
     section(`${title} (${number(count)})`, records.length === 0 && h("p.soft", "None."),
       records.map((record) => h("div.record",
-        h("div.clip", { title: record.id }, recordLink(record, record.title || record.id)),
+        h("div.clip", { title: record.id }, recordLink(record, recordName(record))),
         chips(record, marked))));
   const { for: agree, against, waiting } = rule.examples;
   if (agree.count + against.count > 0) return [some("Records for", agree), some("Records against", against)];
@@ -56,7 +57,7 @@ export function evidence(rule, open) {
     NOTICES[rule.state] && h("p.notice", NOTICES[rule.state]),
     figures(rule),
     caution(rule),
-    rule.reason && section("Why they matched", h("ul", rule.reason.split(/; (?![^“]*”)/).map((why) => h("li", why)))),
+    rule.reason && section("Why they match", h("ul", rule.reason.split(/; (?![^“]*”)/).map((why) => h("li", why)))),
     rule.decisions.length > 0 && decisions(rule),
     h("div.pair",
       section(tab.facts.source, rule.sources.map((concept) => card(concept))),

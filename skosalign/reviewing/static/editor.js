@@ -104,7 +104,7 @@ export function changeRelation(rule) {
   const choices = others.map((relation) => ({
     value: { ...rule, relation },
     text: h("span", h("b", `${sign(relation)} ${RELATIONS[relation].name}`), h("br"),
-      h("span.soft", meaning({ ...rule, relation }))),
+      h("span.soft", meaning({ right: rule.right, relation }))),
   }));
   return choose(`Change the relation of ${plainWords(rule)}`, choices, "Accept this instead", saver(rule));
 }

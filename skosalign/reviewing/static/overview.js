@@ -14,14 +14,16 @@ const TALLY = [
 
 function command(text) {
   const copy = () => navigator.clipboard.writeText(text).then(() => say("Copied."));
-  return h("div.command", h("code.grow", text), button("small", "Copy", null, copy, { "aria-label": `Copy ${text}` }));
+  return h("div.command", h("code.grow", text.split(/ (?=-)/).map((part) => [h("span", part), " "])), button("small", "Copy", null, copy, { "aria-label": `Copy ${text}` }));
 }
 
 export function overview() {
   const { facts } = tab;
   const askCoverage = latest("coverage");
   const measured = facts.points.filter((point) => "precision" in point);
-  const most = Math.max(facts.points[0].rules, 1);
+  const fifth = Math.max(facts.points[0].rules / 5, 1);
+  const unit = 10 ** Math.floor(Math.log10(fifth));
+  const most = 5 * unit * Math.ceil(fifth / unit);
   const [quality, coverage] = [0, 1].map(() => h("div", { style: { display: "contents" } }));
   const [plot, tally, commands] = [h("div"), h("tbody"), h("div.stack", { style: { gap: "6px" } })];
   const tile = (value, caption) => h("div.panel", figure(value, caption));
@@ -94,13 +96,13 @@ export function overview() {
     h("div.split",
       h("section.panel.stack",
         h("div", h("h2", "Choose the cut-off"), h("p.soft", measured.length
-          ? `Measured on ${counted(facts.heldOut, "held-out record")}, before any review. A higher cut-off assigns less, and errs less.`
+          ? `Measured on ${counted(facts.heldOut, "held-out record")}, before any review.`
           : "This alignment has no measured quality. With records, the spot check gives its precision.")),
         plot,
         h("div.row", h("label", { for: "cutoff" }, "Cut-off"), value, slider, presets)),
       h("div.stack",
         h("section.panel", h("h2", "Progress"), h("table.tally", tally)),
         h("section.panel.stack", { style: { gap: "8px" } }, h("h2", "Use this cut-off"),
-          h("p.soft", "The other views follow it. The commands find your decisions themselves."), commands))));
+          h("p.soft", "The other views follow it, and so do these commands."), commands))));
   return { element, refresh };
 }

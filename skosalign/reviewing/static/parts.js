@@ -44,12 +44,14 @@ export const ruleWords = (rule) =>
 export const plainWords = (rule) => ruleWords(rule).textContent;
 
 /** Says what the rule does, and above all whether two targets go together or exclude each other. */
-export function meaning({ relation, right }) {
-  if (!RELATIONS[relation]) return "This relation never fires.";
-  if (!RELATIONS[relation].assigns) return "The target is only suggested, never assigned.";
-  if (right.length > 1) return "One or the other: a person chooses among the alternatives.";
-  if (right[0].length > 1) return "All together: a matching record gets every one of these targets.";
-  return relation === "=" ? "They mean the same: a matching record gets the target." : "A matching record gets the target.";
+export const meaning = (rule) => `${rule.state === "accepted" ? "So" : "If it is accepted,"} ${effect(rule)}`;
+
+function effect({ relation, right }) {
+  if (!RELATIONS[relation]) return "it never fires, as its relation is unknown.";
+  if (!RELATIONS[relation].assigns) return "the target is only suggested, never assigned.";
+  if (right.length > 1) return "a person chooses one or the other; none is assigned.";
+  if (right[0].length > 1) return "every matching record gets all of these targets together.";
+  return relation === "=" ? "the two mean the same, and every matching record gets the target." : "every matching record gets the target.";
 }
 
 export const bar = (to, from = 0, kind = "") =>
@@ -63,7 +65,8 @@ export const figure = (value, caption) => h("div.figure", h("strong", value), h(
 export function card(concept, kind = "") {
   const successors = concept.successors.map((other) => other.label).join("; ");
   return h(`div.concept.${kind}`,
-    concept.paths.map((path) => h("div.soft", path.join(" › "), " ›")),
+    concept.paths.map((path) => h("div.soft", { title: path.join(" › ") },
+      (path.length > 3 ? [path[0], "…", path.at(-1)] : path).join(" › "), "\u00a0›")),
     h("div.row", term(concept),
       concept.flaw && pill(concept.flaw, concept.flaw === "gone" ? "not in the vocabulary" : concept.flaw),
       concept.lone && pill("no counterpart")),
@@ -78,6 +81,9 @@ export const chips = (record, marked = new Set()) =>
   h("div.chips", ["source", "target"].map((kind) =>
     record[kind].map((c) => h(`span.chip.${kind}.${marked.has(c.iri) ? "hit" : ""}`, c.label))));
 
+/** A record's title, or else the end of its id. */
+export const recordName = ({ title, id }) => title || `Record ${id.replace(/\/$/, "").split("/").at(-1).replaceAll("%3A", ":")}`;
+
 export const recordLink = (record, text) =>
   /^https?:\/\//.test(record.id)
     ? h("a", { href: record.id, target: "_blank", rel: "noreferrer" }, text)
@@ -88,7 +94,7 @@ export const ruleList = (rules, open, words = ruleWords) =>
   h("ul.rules", rules.map((rule) =>
     h("li", button("grow", words(rule), null, () => open(rule)),
       rule.state && rule.state !== "open" && pill(rule.state),
-      rule.hits != null && h("span.soft.number", `${number(rule.hits)} of ${number(rule.support ?? 0)}`),
+      rule.hits != null && rule.support > 0 && h("span.soft.number", `${number(rule.hits)} of ${number(rule.support)}`),
       sureness(rule.confidence))));
 
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));

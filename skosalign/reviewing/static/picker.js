@@ -37,7 +37,7 @@ export function picker(side, label, pick, unpick) {
   }
 
   function option(concept, place) {
-    const hint = concept.definition || concept.paths[0]?.join(" › ") || concept.synonyms.join("; ");
+    const hint = concept.definition || concept.paths[0]?.slice(-2).join(" › ") || concept.synonyms.join("; ");
     const onmousedown = (event) => {
       event.preventDefault();
       take(concept);

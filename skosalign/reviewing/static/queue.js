@@ -33,7 +33,7 @@ export function queue(act) {
     return load(0, 0);
   };
   const search = h("input", {
-    type: "search", "aria-label": "Search the rules", placeholder: "Search labels and notations  ( / )",
+    type: "search", "aria-label": "Search the rules", placeholder: "Search  ( / )",
     value: filter.search, oninput: () => setting("search")(search.value),
     onkeydown: (event) => ["Enter", "ArrowDown"].includes(event.key) && list.focus(),
   });

@@ -3,7 +3,7 @@
 import { latest, tab } from "./api.js";
 import { decide, step } from "./deciding.js";
 import { button, counted, fill, h, number, percent } from "./dom.js";
-import { bar, card, chips, empty, figure, recordLink } from "./parts.js";
+import { bar, card, chips, empty, figure, recordLink, recordName } from "./parts.js";
 
 export function spot(act) {
   const askSpot = latest("spot");
@@ -19,8 +19,8 @@ export function spot(act) {
   const keys = { a: judge("right"), r: judge("wrong"), s: judge("unsure") };
 
   const ask = ({ record, concept }) => [
-    h("div", h("h2", record.title || recordLink(record, record.id)),
-      record.title && h("p.soft.clip", recordLink(record, record.id))),
+    h("div", h("h2", recordName(record)),
+      h("p.soft.clip", recordLink(record, record.id))),
     chips(record),
     h("h3", "Does this concept suit it?"),
     card(concept, "target"),
