@@ -20,12 +20,13 @@ _SPELLINGS = {
     **dict.fromkeys(("no counterpart", "no match"), NO_COUNTERPART),
     "": COMMENT,
 }
+_UNSEEN = "new"
 _WIDTHS = {"verdict": 16, "comment": 24, "left_words": 44, "right_words": 44, "reason": 40}
 
 
 def stamp(rule: Matter, words: str, seen: tuple[str, ...]) -> str:
     """The cell `exported`: the rule as it went out, so that changes to it can be told."""
-    return " | ".join([_letters(words), " ".join(seen) or "-", *rule[:3]])
+    return " | ".join([_letters(words), " ".join(seen) or _UNSEEN, *rule[:3]])
 
 
 def _letters(words: str) -> str:
@@ -81,7 +82,7 @@ def _decisions(row: dict[str, str]) -> Iterator[Decision]:
     if row["exported"]:
         if len(parts := row["exported"].split(" | ")) != 5:
             raise SkosalignError('the cell "exported" is damaged; it must stay as it was')
-        was, seen = Matter(*parts[2:]), tuple(parts[1].strip("-").split())
+        was, seen = Matter(*parts[2:]), tuple(id for id in parts[1].split() if id != _UNSEEN)
         same_concepts = (rule.left, rule.right) == (was.left, was.right)
         if verdict == ACCEPT and same_concepts and parts[0] != _letters(" ".join(words)):
             raise SkosalignError("the words were changed, but not the IRIs under left and right")
