@@ -1,10 +1,13 @@
 """What the benchmarks share: their options, and the measuring of a whole command."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,3 +55,43 @@ def show(cells: list[str], header: bool = False) -> None:
     print("|", " | ".join(cells), "|", flush=True)
     if header:
         show(["---"] + ["---:"] * (len(cells) - 1))
+
+
+class Split(NamedTuple):
+    """A corpus, and a folder with its training and test records."""
+
+    corpus: Path
+    work: Path
+
+    @property
+    def rules(self) -> Path:
+        return self.work / "rules.tsv"
+
+    def learn(self, *options: object) -> Run:
+        given = self.work / "train.tsv", *vocabularies(self.corpus), *options
+        return run("-m", "skosalign", "learn", "-q", *given, "-o", self.rules)
+
+    def translate(self, *options: object, rules: Path | None = None) -> Run:
+        """Writes ours.tsv."""
+        given = rules or self.rules, self.work / "test-input.tsv", *options
+        return run("-m", "skosalign", "translate", "-q", *given, "-o", self.work / "ours.tsv")
+
+    def peer(self, *precision: float) -> Run:
+        """Writes peer.tsv."""
+        return self.tool("peer.py", self.work, self.work / "peer.tsv", *precision)
+
+    def score(self, found: str, truth: str = "test.tsv") -> dict[str, float]:
+        scored = self.tool("score.py", "records", self.work / truth, self.work / found)
+        return json.loads(scored.output)
+
+    def tool(self, name: str, *arguments: object) -> Run:
+        return run(self.corpus.parents[1] / "tools" / name, *arguments)
+
+
+def splits(description: str) -> Iterator[Split]:
+    """Each corpus that the command line asks for, split in a temporary folder."""
+    for corpus in corpora(description.splitlines()[0]):
+        with tempfile.TemporaryDirectory() as work:
+            split = Split(corpus, Path(work))
+            split.tool("score.py", "split", corpus, work)
+            yield split

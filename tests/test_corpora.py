@@ -69,3 +69,15 @@ def test_learn_publish_translate_and_evaluate_a_large_catalogue(learned, score):
     theirs = score("records", learned / "test.tsv", learned / "plain.tsv")
     assert sa.evaluate(published, learned / "test.tsv").f1 == pytest.approx(theirs["f1"], abs=1e-4)
     assert theirs["precision"] == pytest.approx(publication.cutoff.quality.precision, abs=0.03)
+
+
+@pytest.mark.parametrize("learned", ["gutenberg-small"], indirect=True)
+def test_few_plain_rules_come_near_the_peer(learned, score):
+    train, published = learned / "train.tsv", learned / "plain.rdf"
+    publication = sa.publish(learned / "rules.tsv", published, records=train, best_f1=True)
+    sa.translate(published, learned / "test-input.tsv", learned / "plain.tsv")
+    f1 = score("records", learned / "test.tsv", learned / "plain.tsv")["f1"]
+    assert f1 >= 0.9 * PEER[learned.name]
+    assert f1 == pytest.approx(publication.cutoff.quality.f1, abs=0.04)
+    branches = sum(len(rule.left.branches) for rule in publication.alignment)
+    assert branches <= len(sa.read_records(train)) / 3

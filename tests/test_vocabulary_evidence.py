@@ -1,4 +1,4 @@
-"""What `learn` draws from the vocabularies, its size option, and its sharding. All data is made up."""
+"""What `learn` draws from vocabularies, its size option, and its shards, on made-up data."""
 
 import random
 
@@ -44,6 +44,14 @@ def test_the_records_show_whether_equal_labels_can_be_trusted(tmp_path, labels_a
     assert {r.reason for r in alignment if r.confidence > 0.5 and not r.hits} <= {
         "The labels are alike"
     }
+
+
+def test_vocabularies_made_from_the_records_promise_nothing_for_new_concepts(tmp_path):
+    labels = {str(n): word for n, word in enumerate(WORDS[:500])}
+    records = [(name, name) for name in labels] + [("0", "0")] * 500
+    path = write_records(tmp_path / "r.tsv", records)
+    learned = sa.learn(path, source=vocabulary(S, labels), target=vocabulary(T, labels))
+    assert learned.alignment.cutoff(sa.Aim()).quality.recall == pytest.approx(0.5, abs=0.01)
 
 
 def test_two_labels_spell_out_a_target(tmp_path):

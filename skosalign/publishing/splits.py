@@ -34,7 +34,8 @@ def with_splits(
 
     def guesses(rule: Rule) -> bool:
         needs, right = rule.left.branches[0].needs, rule.right.branches[0]
-        return rule.confidence < _TOGETHER and any((c, right) in choices for c in needs)
+        shown = rule.confidence >= _TOGETHER and (rule.support or 0) >= MIN_SUPPORT
+        return not shown and any((c, right) in choices for c in needs)
 
     return (splits + [rule for rule in rules if not guesses(rule)])[:count]
 

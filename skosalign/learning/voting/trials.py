@@ -106,12 +106,25 @@ def trial(known: Candidates, records: Ints) -> Trial:
     holder = np.repeat(np.arange(len(records)), np.diff(source.indptr))
     weights = known.links.kin[source.indices].multiply(source[holder]).sum(axis=1)
     among_kin: Weights = csr_array((weights, source.indices, source.indptr), shape=source.shape)
-    kin = [lookup(among_kin, record, part[left]) for part in (known.first, known.second)]
+    parts = known.first, known.second
+    kin = [lookup(among_kin, record, part[left]) for part in parts]
     lengths, breadths = (np.diff(rows.indptr).astype(np.float32) for rows in (source, carried))
     gone = Absentee(
         1, hit, 1 / lengths[owner], breadths[owner], np.array(kin, np.float32)[:, ballot]
     )
     is_rule, found = evidence(known, rule, gone)
+    if _only_as_used(known.frequency):
+        is_rule &= known.frequency[known.target[rule]] > hit
+    if _only_as_used(known.support[: source.shape[1]]):
+        is_rule &= np.minimum(*(known.support[part[left]] for part in parts))[ballot] > 1
     kept = np.flatnonzero(is_rule)
     sizes = len(records), carried.nnz
     return Trial.of(sizes, found.take(kept), hit[kept] > 0, owner[kept], ballot[kept], key[kept])
+
+
+def _only_as_used(uses: Ints) -> bool:
+    """Whether a vocabulary was made from the records, as it has hardly a concept beyond them.
+
+    Without its one record, a concept would not be in such a vocabulary either.
+    """
+    return bool(10 * np.count_nonzero(uses == 0) < np.count_nonzero(uses == 1))
