@@ -14,7 +14,7 @@ step() {
 
 step skosalign learn vocabularies/records.tsv -o out/rules.tsv \
     --source vocabularies/source.ttl --target vocabularies/target.ttl
-step skosalign publish out/rules.tsv -o out/published.rdf
+step skosalign publish out/rules.tsv --records vocabularies/records.tsv -o out/published.rdf
 step skosalign translate out/rules.tsv vocabularies/records.tsv -o out/translated.tsv \
     --explain out/why.tsv --untranslated out/untranslated.tsv
 step skosalign evaluate out/rules.tsv --records vocabularies/test.tsv
