@@ -80,13 +80,13 @@ export function queue(act) {
   }
 
   async function open(rule) {
-    const before = shown;
-    shown = null;
+    const staying = shown && rule && same(shown, rule);
+    if (!staying) shown = null;
     const answer = await askRule(rule && { matter: rule.matter });
     if (answer === null) return;
     shown = answer;
     fill(detail, shown ? evidence(shown, open) : empty("No rules here", "Try another search or filter, or write a new rule."));
-    if (!shown || !before || !same(before, shown)) detail.scrollTop = 0;
+    if (!staying) detail.scrollTop = 0;
     for (const control of actions.children) control.disabled = !shown && control !== actions.lastChild;
   }
 
