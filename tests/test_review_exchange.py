@@ -6,7 +6,7 @@ import logging
 import openpyxl
 import pytest
 from helpers import VOCABULARIES, S, T, rows
-from reviewers import awkward, decide, verdicts_in
+from reviewers import ask, awkward, decide, verdicts_in
 
 import skosalign as sa
 from skosalign.core.decisions import Decision, Matter
@@ -99,6 +99,17 @@ def test_a_stale_sheet_makes_a_conflict_and_overrules_nobody(files, cli):
     fill(review.decisions.with_name("c.tsv"), {0: {"verdict": "accept"}})
     assert "conflict" not in cli("decisions", "import", "rules.tsv", "c.tsv").out
     assert verdicts_in(review.decisions) == {"a < x": "accept"}
+
+
+def test_what_was_undone_can_be_imported_from_a_later_sheet(files):
+    def imported(name):
+        sheet = fill(export(files, name), {0: {"verdict": "reject"}})
+        return sa.import_queue(files["alignment"], sheet).decisions
+
+    [first] = imported("one.tsv").history
+    with sa.review(**files, browser=False) as review:
+        ask(review, "undo", id=first.id)
+    assert imported("two.tsv").verdicts == {first.matter: "reject"}
 
 
 def test_colleagues_files_are_merged_with_conflicts_shown(files, tmp_path, cli):

@@ -66,7 +66,7 @@ def export_queue(
     lefts = [desk.source.words(matter.left, desk.language) for matter in matters]
     rights = [desk.target.words(matter.right, desk.language) for matter in matters]
     stamps = [
-        queue_sheet.stamp(matter, f"{left} {right}", desk.queue.decisions.ids(matter))
+        queue_sheet.stamp(matter, f"{left} {right}", desk.queue.decisions)
         for matter, left, right in zip(matters, lefts, rights, strict=True)
     ]
     sheet = rows.with_columns(

@@ -3,6 +3,7 @@
 import getpass
 import logging
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from os import PathLike
 from typing import Unpack
@@ -46,9 +47,11 @@ def review(
     """
     with ExitStack() as unless_served:
         listener = unless_served.enter_context(listen(port))
-        rules = read_undecided(alignment)
+        with ThreadPoolExecutor(1) as meanwhile:
+            vocabularies = meanwhile.submit(read_vocabularies, source, target)
+            rules = read_undecided(alignment)
         journal = journal_for(rules, alignment, decisions)
-        source, target = read_vocabularies(source, target)
+        source, target = vocabularies.result()
         desk = Desk(
             rules,
             journal,

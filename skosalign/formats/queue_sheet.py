@@ -6,7 +6,15 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from skosalign.core.decisions import ACCEPT, COMMENT, NO_COUNTERPART, REJECT, Decision, Matter
+from skosalign.core.decisions import (
+    ACCEPT,
+    COMMENT,
+    NO_COUNTERPART,
+    REJECT,
+    Decision,
+    Decisions,
+    Matter,
+)
 from skosalign.core.problems import InputError, SkosalignError
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
@@ -24,9 +32,10 @@ _UNSEEN = "new"
 _WIDTHS = {"verdict": 16, "comment": 24, "left_words": 44, "right_words": 44, "reason": 40}
 
 
-def stamp(rule: Matter, words: str, seen: tuple[str, ...]) -> str:
-    """The cell `exported`: the rule as it went out, so that changes to it can be told."""
-    return " | ".join([_letters(words), " ".join(seen) or _UNSEEN, *rule[:3]])
+def stamp(rule: Matter, words: str, known: Decisions) -> str:
+    """The cell `exported`: the rule and the decisions as they were, so that changes can be told."""
+    seen = " ".join(known.ids(rule)) or _UNSEEN
+    return " | ".join([f"{_letters(words)} {len(known)}", seen, *rule[:3]])
 
 
 def _letters(words: str) -> str:
@@ -84,7 +93,7 @@ def _decisions(row: dict[str, str]) -> Iterator[Decision]:
             raise SkosalignError('the cell "exported" is damaged; it must stay as it was')
         was, seen = Matter(*parts[2:]), tuple(id for id in parts[1].split() if id != _UNSEEN)
         same_concepts = (rule.left, rule.right) == (was.left, was.right)
-        if verdict == ACCEPT and same_concepts and parts[0] != _letters(" ".join(words)):
+        if verdict == ACCEPT and same_concepts and _letters(" ".join(words)) not in parts[0]:
             raise SkosalignError("the words were changed, but not the IRIs under left and right")
     if verdict == NO_COUNTERPART:
         rule = was = Matter(rule.left)
@@ -96,7 +105,7 @@ def _decisions(row: dict[str, str]) -> Iterator[Decision]:
     rule, was = checked(rule, verdict), checked(was, verdict)
     if rule.relation not in (was.relation if row["exported"] else "", *TRANSLATING, *SUGGESTING):
         raise SkosalignError(f'the relation "{excerpt(rule.relation)}" must be <, =, > or ~')
-    id = id_of(*rule, *was, verdict, comment, *seen)
+    id = id_of(*rule, verdict, comment, row["exported"])
     if rule == was:
         yield Decision(rule, verdict, id, () if verdict == COMMENT else seen, comment=comment)
     else:

@@ -27,7 +27,7 @@ function figures(rule) {
 
 /** Rejecting a vague rule takes the precise ones along, which a reviewer may not expect. */
 const caution = ({ surest: [other], confidence, state }) =>
-  other && state === "open" && confidence < tab.cutoff &&
+  other && state === "open" && other.confidence - confidence > 0.2 &&
   h("p.notice", "Rejecting also rules out ", h("span.rule", side(other.left)),
     ` (${percent(other.confidence)}). To keep it, accept it first, or edit this rule.`);
 
