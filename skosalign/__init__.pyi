@@ -1,3 +1,4 @@
+from .api.accounts import Summary as Summary
 from .api.alignments import read_alignment as read_alignment
 from .api.carrying import carry as carry
 from .api.comparing import compare as compare
@@ -33,6 +34,7 @@ from .api.svm import Svm as Svm
 from .api.thesauri import convert_vocabulary as convert_vocabulary
 from .api.translating import annotations_graph as annotations_graph
 from .api.translating import translate as translate
+from .api.translating import translate_file as translate_file
 from .core.alignment import Alignment as Alignment
 from .core.curve import Aim as Aim
 from .core.curve import Cutoff as Cutoff

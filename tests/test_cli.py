@@ -42,7 +42,7 @@ def test_json_is_all_that_standard_output_holds(cli, rules_file, alignment):
 
 FAILURES = [
     ("learn missing.tsv -o out.tsv", "missing.tsv: cannot be read: No such file"),
-    ("learn . -o out.tsv", "cannot be read"),
+    ("learn empty -o out.tsv", "the folder has no file of records"),
     ("learn one-sided.tsv -o out.tsv", "Of 2 records read, 1 had source concepts and 1 had target"),
     ("learn header.tsv -o out.tsv", "Of 0 records read"),
     ("learn {records} --source {target} --target {source} -o out.tsv", "seem to be swapped"),
@@ -75,7 +75,7 @@ FAILURES = [
     ("publish {rules} -o out.rdf --min-precision 1", "No cut-off gave 100% precision"),
     ("publish {rules} -o out.rdf --cutoff 1", "no rule is left to publish"),
     ("publish {rules} -o out.tsv", "give edoal the ending .rdf"),
-    ("publish {rules} -o out.rdf --format marc", "choose edoal, level0 or sparql"),
+    ("publish {rules} -o out.rdf --format marc", "choose edoal, level0, jskos"),
     ("convert {source} -o out.tsv", "this RDF is no alignment"),
 ]
 
@@ -88,13 +88,14 @@ def test_a_failure_is_one_message_and_touches_no_file(cli, tmp_path, rules_file,
     (tmp_path / "swapped.tsv").write_text(text.replace("source\ttarget", "target\tsource"))
     (tmp_path / "plain-ids.tsv").write_text(text.replace("https://example.org/books/", ""))
     (tmp_path / "out.tsv").write_text("an earlier result")
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    (tmp_path / "empty").mkdir()
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
     paths = {"records": RECORDS, "rules": rules_file, **VOCABULARIES}
     run = cli(*(word.format(**paths) for word in command.split()))
     assert run.error.startswith("Error: ")
     assert message in run.error
     assert "\n" not in run.error
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])

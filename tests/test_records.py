@@ -102,7 +102,7 @@ def test_concepts_outside_the_vocabularies_are_counted(read):
     [
         (CLEAN + "r3\ta\tb\tc\td\n", "line 4: the row has more cells"),
         (CLEAN.replace("title", "Source"), 'two columns "source"'),
-        (CLEAN.replace("record", "id"), "no header row .* record, source and target"),
+        (CLEAN.replace("record", "shelf"), "no header row .* record, source and target"),
         (CLEAN.replace("\t", ",").replace("Two", '"Two'), "line 3: a quoted cell is broken"),
         (CLEAN.encode("utf-16"), "save the file as UTF-8"),
         (b"PK\x03\x04", "no sound .xlsx workbook"),
@@ -138,10 +138,7 @@ def test_rdf_records_equal_the_table(tmp_path, told):
     for given in (graph, tmp_path / "records.rdf"):
         records = sa.read_records(given, property="dc:subject", **told)
         assert content(records.dually_indexed()) == content(table)
-        assert notices(records) == {
-            "Subjects that are not IRIs, skipped": 1,
-            "Concepts of neither vocabulary, skipped": 1,
-        }
+        assert notices(records) == {"Concepts of neither vocabulary, skipped": 2}
 
 
 def test_the_longer_scheme_wins(read):

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from skosalign.api import reading
-from skosalign.api.records import RecordOptions, RecordsInput, load_all, records_in, scope
+from skosalign.api.record_options import RecordOptions, settled
+from skosalign.api.records import RecordsInput, gathered, resolver_for
 from skosalign.core.alignment import Alignment
 from skosalign.core.expression import terms
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.vocabulary import Vocabulary
+from skosalign.formats.catalogues import linked
 from skosalign.formats.rdf import Rdf
-from skosalign.formats.subjects import Scope
-from skosalign.formats.tables import Table
+from skosalign.resolving.gathering import gather
 
 
 def records_for(
@@ -24,25 +25,23 @@ def records_for(
     options: RecordOptions,
 ) -> Records:
     """Unless the user tells the concepts apart, the alignment does."""
-    return read_for(
-        rules, load_all(records, options.get("property") or rules.property), source, target, options
-    )
+    resolver = resolver_for(source, target, options, rules)
+    return gathered(records, resolver, settled(options, rules))
 
 
 def read_for(
     rules: Alignment,
-    documents: Sequence[Table | Rdf],
+    documents: Sequence[Rdf],
     source: Vocabulary | None,
     target: Vocabulary | None,
     options: RecordOptions,
 ) -> Records:
-    scopes = (
-        scope(source, options.get("source_scheme", ""))
-        or Scope(set(rules.source_concepts), rules.source.prefix),
-        scope(target, options.get("target_scheme", ""))
-        or Scope(set(rules.target_concepts), rules.target.prefix),
-    )
-    return records_in(documents, *scopes, options.get("property") or rules.property)
+    """The same for statements in hand."""
+    property = settled(options, rules)["property"]
+    opened = (linked.catalogue(rdf, property, n, None) for n, rdf in enumerate(documents))
+    records = gather(opened, resolver_for(source, target, options, rules), False)
+    reading.report(records.notices)
+    return records
 
 
 def current(rules: Alignment, source: Vocabulary | None, target: Vocabulary | None) -> Alignment:

@@ -1,23 +1,29 @@
 """The command `inspect`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from os import PathLike
+from typing import TypeAlias, Unpack
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from skosalign.api.alignments import alignment_in, facts_of, holds_alignment
-from skosalign.core.alignment import DCT_SUBJECT, Alignment
-from skosalign.core.problems import Notice
-from skosalign.core.text import commonest, namespace
+from skosalign.api.record_options import RecordOptions, reading, settled
+from skosalign.api.records import RecordsInput, listed
+from skosalign.api.surveying import survey
+from skosalign.core.alignment import Alignment
+from skosalign.core.problems import Notice, SkosalignError
+from skosalign.core.text import commonest
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import glossary, owl, records_rdf, records_table, skos
-from skosalign.formats.documents import Input, load
-from skosalign.formats.iris import SKOS, property_iri
-from skosalign.formats.rdf import Rdf
-from skosalign.formats.subjects import Scope, resolve
+from skosalign.formats import glossary, headers, owl, skos
+from skosalign.formats.catalogues import linked, opening
+from skosalign.formats.catalogues.batch import Catalogue
+from skosalign.formats.documents import load
+from skosalign.formats.endpoint import Endpoint, refuse_url
+from skosalign.formats.files import Source
+from skosalign.formats.iris import SKOS
 from skosalign.formats.tables import Table
 
 Fact: TypeAlias = int | str | Mapping[str, int]
@@ -32,24 +38,48 @@ class Inspection:
     notices: tuple[Notice, ...]
 
 
-def inspect(file: Input, *, property: str = DCT_SUBJECT) -> Inspection:
-    """Say what a vocabulary, a record file or an alignment holds, and what is odd in it."""
-    property = property_iri(property)
-    document = load(file, property)
+def inspect(file: RecordsInput, **options: Unpack[RecordOptions]) -> Inspection:
+    """Say what a vocabulary, an alignment or records hold, and what is odd in them.
+
+    Records may come in several files or a folder. Their facts have the command to run `next`.
+    """
+    how, inputs = reading(settled(options)), listed(file)
+
+    def as_records(catalogues: Iterable[Catalogue]) -> Inspection:
+        names = [given.url if isinstance(given, Endpoint) else str(given) for given in inputs]
+        facts, notices = survey(catalogues, names, options)
+        if facts["format"] == "RDF":
+            facts["property"] = how.property
+        if not all(isinstance(given, str | PathLike | Endpoint) for given in inputs):
+            facts.pop("next", None)
+        return Inspection("records", facts, notices)
+
+    if not inputs:
+        raise SkosalignError("no file is given")
+    if len(inputs) > 1 or opening.is_folder(inputs[0]):
+        return as_records(opening.catalogues(inputs, how))
+    if isinstance(inputs[0], str | PathLike):
+        refuse_url(inputs[0])
+        source = Source(inputs[0])
+        is_named = how.source_column or how.target_column or how.subject_column
+        if (is_named or not _is_glossary(source)) and (found := opening.streamed(source, how)):
+            return as_records([found])
+        document = opening.parsed(source, how)
+    else:
+        document = load(inputs[0], how.property)
     if isinstance(document, Alignment) or holds_alignment(document):
         alignment = alignment_in(document)
         return Inspection("alignment", facts_of(alignment), alignment.notices)
     if isinstance(document, Table):
-        if document.kind == "a glossary":
-            return _vocabulary(glossary.read(document), 0)
-        return _table(document)
+        return _vocabulary(glossary.read(document), 0)
+    property = how.property
     concepts = skos.concept_iris(document) or owl.classes(document)
     schemes = document.instances(SKOS + "ConceptScheme")
     described = concepts | schemes
     has_records = any(s not in described for s, _ in document.by_predicate.get(property, ()))
     if not has_records and (concepts or any(p.startswith(SKOS) for p in document.by_predicate)):
         return _vocabulary(skos.read(document), len(schemes))
-    records = _rdf_records(document, property)
+    records = as_records([linked.catalogue(document, property, 0, None)])
     if not concepts:
         return records
     vocabulary = _vocabulary(skos.read(document), len(schemes))
@@ -90,25 +120,12 @@ def _in_cycles(vocabulary: Vocabulary) -> list[str]:
     return [iri for iri in concepts if shared[number[iri]] or iri in concepts[iri].broader]
 
 
-def _table(table: Table) -> Inspection:
-    records = resolve([records_table.read(table)], Scope(), Scope())
-    facts: dict[str, Fact] = {
-        "records": len(records) + int((table.column("record") == "").sum()),
-        "dually_indexed": len(records.dually_indexed()),
-        "source_only": len(records.to_be_converted()),
-        "source_concepts": records.source["concept"].n_unique(),
-        "target_concepts": records.target["concept"].n_unique(),
-        "source_annotations": commonest(map(namespace, records.source["concept"])),
-        "target_annotations": commonest(map(namespace, records.target["concept"])),
-    }
-    return Inspection("records", facts, records.notices)
-
-
-def _rdf_records(rdf: Rdf, property: str) -> Inspection:
-    subjects = records_rdf.read(rdf, property)
-    facts: dict[str, Fact] = {
-        "records": len(subjects.records),
-        "property": property,
-        "annotations": commonest(map(namespace, subjects.table.unique()["concept"])),
-    }
-    return Inspection("records", facts, subjects.notices)
+def _is_glossary(source: Source) -> bool:
+    """A glossary may have ids and a column "source" too, but no titles."""
+    head = source.head.decode(errors="replace")
+    found = headers.find(head)
+    if not found or found[2] != "a glossary" or b"\x1e" in source.head:
+        return False
+    titles = next(t for *where, t in headers.candidates(head) if tuple(where) == found[:2])
+    keys = set(map(headers.key, titles))
+    return "title" not in keys and not head.lstrip().startswith(("<", "{", "["))

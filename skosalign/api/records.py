@@ -1,62 +1,65 @@
 """Reads records from whatever the caller has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import polars as pl
 
+from skosalign.api import record_options
 from skosalign.api.naming import labels_for, scheme_of
-from skosalign.api.reading import VocabularyInput, read_vocabularies, read_vocabulary, report
-from skosalign.core.alignment import DCT_SUBJECT, Alignment
+from skosalign.api.reading import VocabularyInput, read_vocabularies, report
+from skosalign.api.record_options import RecordOptions as RecordOptions
+from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import records_rdf, records_table
-from skosalign.formats.documents import Input, load
-from skosalign.formats.iris import property_iri
-from skosalign.formats.rdf import Rdf
-from skosalign.formats.subjects import Scope, resolve
-from skosalign.formats.tables import Table
+from skosalign.formats.catalogues import opening
+from skosalign.formats.catalogues.batch import SIDES, SOURCE, TARGET
+from skosalign.formats.documents import Input
+from skosalign.resolving.forms import Forms
+from skosalign.resolving.gathering import gather
+from skosalign.resolving.resolver import Resolver
+from skosalign.resolving.scope import Scope
 
 RecordsInput: TypeAlias = "Input | Sequence[Input]"
 
 
-class RecordOptions(TypedDict, total=False):
-    """How to read records. Every function that reads some takes these keywords."""
-
-    source_scheme: str
-    target_scheme: str
-    property: str | None
-
-
 @dataclass(frozen=True)
 class Catalogue:
-    """All records, the `dually_indexed` ones that can be learned from, and their vocabularies."""
+    """All records, the `dually_indexed` ones that can be learned from, and their vocabularies.
+
+    Where no vocabulary was given, it is that of the headings in the records, if they have labels.
+    """
 
     records: Records
     dually_indexed: Records
     source: Vocabulary | None
     target: Vocabulary | None
-    options: RecordOptions
+    options: Mapping[str, Any]
+    forms: Forms
 
     def named(self, alignment: Alignment, language: str = "") -> Alignment:
         """The alignment with its labels, and all that is needed to read such records again."""
         source, target = (
             scheme_of(vocabulary, annotations["concept"].unique())._replace(prefix=prefix)
             for vocabulary, annotations, prefix in (
-                (self.source, self.dually_indexed.source, self.options.get("source_scheme", "")),
-                (self.target, self.dually_indexed.target, self.options.get("target_scheme", "")),
+                (self.source, self.dually_indexed.source, self.options["source_scheme"]),
+                (self.target, self.dually_indexed.target, self.options["target_scheme"]),
             )
         )
+        sources, targets = alignment.source_concepts, alignment.target_concepts
+        labels = labels_for(self.target, targets, language)
+        labels |= labels_for(self.source, sources, language)
         return replace(
             alignment,
-            labels=labels_for(self.target, alignment.target_concepts, language)
-            | labels_for(self.source, alignment.source_concepts, language),
+            labels=labels,
+            fields=self.forms.of_sources(sources, labels) | self.forms.of_targets(targets),
             source=source,
             target=target,
-            property=property_iri(self.options.get("property") or DCT_SUBJECT),
+            property=self.options["property"],
+            reading={k: self.options[k] for k in record_options.REMEMBERED if k in self.options},
         )
 
 
@@ -68,10 +71,17 @@ def read_catalogue(
 ) -> Catalogue:
     """The records to learn from."""
     source, target = read_vocabularies(source, target)
-    read = _without_deprecated(
-        read_records(records, source=source, target=target, **options), target
+    forms = Forms()
+    resolver = resolver_for(source, target, options, forms=forms)
+    given = record_options.settled(options)
+    read = _without_deprecated(gathered(records, resolver, given), target)
+    given |= {f"{scope.side}_scheme": scope.scheme for scope in resolver.scopes}
+    source, target = (
+        vocabulary or (implied if implied and implied.languages else None)
+        for vocabulary, side in ((source, SOURCE), (target, TARGET))
+        for implied in [resolver.implied.get(side)]
     )
-    return Catalogue(read, dually_indexed(read), source, target, options)
+    return Catalogue(read, dually_indexed(read), source, target, given, forms)
 
 
 def read_records(
@@ -81,23 +91,44 @@ def read_records(
     target: "VocabularyInput | None" = None,
     **options: Unpack[RecordOptions],
 ) -> Records:
-    """Read records from tables or RDF.
+    """Read records from files in any format, folders, graphs or endpoints.
 
-    RDF needs a vocabulary or a scheme (the beginning of the concepts' IRIs) for each side, to
-    tell the concepts apart. In a table, these only filter out concepts that do not belong.
+    Unless the columns of a table tell the sides apart, each needs a vocabulary or a scheme: a
+    code such as "lcsh", or the beginning of its concepts' IRIs. In such a table, a vocabulary or
+    a beginning only filters out concepts that do not belong.
     """
-    return records_in(
-        load_all(records, options.get("property") or DCT_SUBJECT),
-        scope(source, options.get("source_scheme", "")),
-        scope(target, options.get("target_scheme", "")),
-        options.get("property") or DCT_SUBJECT,
-    )
+    source, target = read_vocabularies(source, target)
+    return gathered(records, resolver_for(source, target, options), record_options.settled(options))
 
 
-def scope(vocabulary: "VocabularyInput | None", prefix: str) -> Scope:
-    """What the user has said of a vocabulary."""
-    concepts = () if vocabulary is None else read_vocabulary(vocabulary).concepts
-    return Scope(concepts, prefix, closed=bool(concepts or prefix))
+def resolver_for(
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    options: RecordOptions,
+    rules: Alignment | None = None,
+    forms: Forms | None = None,
+) -> Resolver:
+    """Subjects are looked up in the vocabulary, or else in the rules, or else among themselves."""
+    given, scopes = record_options.settled(options, rules), []
+    for side, vocabulary in zip(SIDES, (source, target), strict=True):
+        scope = Scope(side, given.get(f"{side}_scheme", ""), bool(options.get(f"{side}_scheme")))
+        if vocabulary is not None:
+            scope = scope.with_concepts(vocabulary.concepts, {})
+        elif rules is not None:
+            concepts = rules.source_concepts if side == "source" else rules.target_concepts
+            scope = scope.with_rules(concepts, rules.labels, rules.fields)
+        scopes.append(scope)
+    return Resolver(scopes[SOURCE], scopes[TARGET], given.get("subdivisions") == "whole", forms)
+
+
+def gathered(records: RecordsInput, resolver: Resolver, given: Mapping[str, Any]) -> Records:
+    """The records of all inputs, by the settled options."""
+    if not (inputs := listed(records)):
+        raise SkosalignError("no record file is given")
+    catalogues = opening.catalogues(inputs, record_options.reading(given))
+    read = gather(catalogues, resolver, given.get("machine_made", False))
+    report(read.notices)
+    return read
 
 
 def listed(records: RecordsInput) -> list[Input]:
@@ -109,44 +140,22 @@ def listed(records: RecordsInput) -> list[Input]:
     )
 
 
-def load_all(records: RecordsInput, property: str) -> list[Table | Rdf]:
-    """Open one input or several."""
-    if not (inputs := listed(records)):
-        raise SkosalignError("no record file is given")
-    documents = []
-    for given in inputs:
-        if isinstance(document := load(given, property_iri(property), vocabulary=False), Alignment):
-            raise InputError(str(given), "this is an alignment, not records")
-        documents.append(document)
-    return documents
-
-
-def records_in(
-    documents: Sequence[Table | Rdf], source: Scope, target: Scope, property: str
-) -> Records:
-    """The records of all the documents."""
-    property = property_iri(property)
-    stated = [
-        records_table.read(d) if isinstance(d, Table) else records_rdf.read(d, property, number)
-        for number, d in enumerate(documents)
-    ]
-    records = resolve(stated, source, target)
-    report(records.notices)
-    return records
-
-
 def dually_indexed(records: Records) -> Records:
     """The records with concepts of both vocabularies, of which there must be some."""
-    ours = records.ids.filter(records.machine_made).to_list()
-    report(Notice.of("Records whose target concepts skosalign assigned, not used", ours))
+    ours = records.ids.filter(records.machine_made)
+    report(
+        Notice.of(
+            "Records whose target concepts skosalign or another program assigned, not used", ours
+        )
+    )
     if not len(both := records.dually_indexed()):
         raise InputError(
             records.name,
             f"no record has concepts of both vocabularies. Of {counted(len(records), 'record')} "
             f"read, {records.having(records.source).sum():,} had source concepts "
             f"and {records.having(records.target).sum():,} had target concepts"
-            + f", but in {len(ours):,} skosalign had assigned them"
-            * bool(ours),
+            + f", but in {len(ours):,} a program had assigned them (see --machine-made)"
+            * bool(len(ours)),
         )
     return both
 

@@ -1,24 +1,26 @@
 """The command `translate`."""
 
 import logging
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-import polars as pl
-
-from skosalign.api import reading
+from skosalign.api import accounts, reading, record_options
+from skosalign.api.accounts import Summary
 from skosalign.api.alignments import AlignmentInput
-from skosalign.api.applying import current, read_for
-from skosalign.api.cutoffs import settle
+from skosalign.api.applying import current
+from skosalign.api.cutoffs import UNREACHABLE, settle
 from skosalign.api.deciding import read_decided
+from skosalign.api.job import Job, term_of
 from skosalign.api.reading import VocabularyInput
-from skosalign.api.records import RecordOptions, load_all
+from skosalign.api.records import RecordOptions, resolver_for
 from skosalign.core.curve import Aim
-from skosalign.core.problems import InputError, Notice, SkosalignError, check_choice
-from skosalign.core.records import Records
-from skosalign.core.text import counted
-from skosalign.formats import files, rdf, records_rdf, records_table, reports, tables
+from skosalign.core.problems import SkosalignError, check_choice
+from skosalign.formats import files
+from skosalign.formats.catalogues import linked_writer, opening, schemes
+from skosalign.formats.catalogues.batch import Catalogue, Reading
+from skosalign.formats.catalogues.output import Output
 from skosalign.formats.documents import Input
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
@@ -30,10 +32,62 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+class TranslateOptions(RecordOptions, total=False):
+    """The keywords of `translate` and `translate_file`, which are the options of the command."""
+
+    engine: str
+    min_precision: float | None
+    best_f1: bool
+    cutoff: float | None
+    explain: File | None
+    untranslated: File | None
+    source: "VocabularyInput | None"
+    target: "VocabularyInput | None"
+    decisions: File | None
+    also_indexed: bool
+    drop_source: bool
+    undo: bool
+
+
 def translate(
     alignment: AlignmentInput,
     records: Input,
     output: File | None = None,
+    **options: Unpack[TranslateOptions],
+) -> Translation:
+    """Add target concepts to the records that have none, and return all that was found.
+
+    `output` gets the records with their new concepts, `explain` a table of the rules behind each
+    concept, and `untranslated` a table of the records that need a person. By default, 80% of the
+    assigned concepts are expected to be right. For a long file, see `translate_file`.
+    """
+    kept: list[Translation] = []
+    summary = _run(alignment, records, output, None, kept, **options)
+    return accounts.joined(kept, summary.notices)
+
+
+def translate_file(
+    alignment: AlignmentInput,
+    records: Input,
+    output: File | None = None,
+    *,
+    dry_run: Callable[[str], object] | None = None,
+    **options: Unpack[TranslateOptions],
+) -> Summary:
+    """Like `translate`, but returns only counts, so that memory does not grow with the file.
+
+    With a function as `dry_run`, such as `print`, that is given the difference for each record
+    that would change, and `output` is not written.
+    """
+    return _run(alignment, records, output, dry_run, None, **options)
+
+
+def _run(
+    alignment: AlignmentInput,
+    records: Input,
+    output: File | None,
+    show: Callable[[str], object] | None,
+    kept: list[Translation] | None,
     *,
     engine: str = "process",
     min_precision: float | None = None,
@@ -44,111 +98,96 @@ def translate(
     source: "VocabularyInput | None" = None,
     target: "VocabularyInput | None" = None,
     decisions: File | None = None,
+    also_indexed: bool = False,
+    drop_source: bool = False,
+    undo: bool = False,
     **options: Unpack[RecordOptions],
-) -> Translation:
-    """Add target concepts to the records that have none.
-
-    `output` gets the records with their new concepts, `explain` a table of the rules behind each
-    concept, and `untranslated` a table of the records that got none. By default, 80% of the
-    assigned concepts are expected to be right.
-    """
+) -> Summary:
+    record_options.check(options)
     aim = Aim(min_precision, best_f1, cutoff)
     check_choice("engine", engine, ENGINES)
-    files.check_outputs(
-        [output, explain, untranslated], [alignment, records, source, target, decisions]
-    )
-    if output is not None and files.suffix(output) not in (*tables.SUFFIXES, *rdf.SYNTAXES):
-        raise SkosalignError(f"{output}: name it .tsv, .csv, or {', '.join(rdf.SYNTAXES)} for RDF")
+    if undo and (drop_source or also_indexed):
+        raise SkosalignError(
+            "--undo only takes subjects out; give it without --drop-source and --also-indexed"
+        )
+    inputs = [alignment, records, source, target, decisions, options.get("context")]
+    is_folder = opening.is_folder(records)
+    files.check_outputs([None if is_folder else output, explain, untranslated], inputs)
 
     source, target = reading.read_vocabularies(source, target)
     rules = read_decided(alignment, decisions)
-    alignment = current(rules, source, target)
-    [document] = load_all(records, options.get("property") or rules.property)
-    read = read_for(rules, [document], source, target, options)
-    property = property_iri(options.get("property") or alignment.property)
-    if read.source.is_empty():
-        problem = f"of {counted(len(read), 'record')} read, none has a source concept"
-        swapped = ", but some have target concepts: are the two swapped?" * read.indexed.any()
-        raise InputError(document.name, problem + swapped)
-    if output is not None:
-        _check_change_of_format(document, read, output)
-    unknown = set(read.source["concept"].unique()) - set(alignment.source_concepts)
-    reading.report(Notice.of("Source concepts that no rule mentions", sorted(unknown)))
+    usable = current(rules, source, target)
+    given = record_options.settled(options, rules)
+    translator = Translator(usable, UNREACHABLE if undo else settle(usable, aim), engine)
+    resolver = resolver_for(source, target, options, rules)
+    job = Job(translator, resolver, target, given["property"], also_indexed, drop_source, undo)
+    job.show, job.kept = show, kept
+    with ExitStack() as folders, files.drafting() as draft, ExitStack() as reports:
+        job.explanation, job.worklist = (
+            None if path is None else Output(path, reports.enter_context(draft(path)))
+            for path in (explain, untranslated)
+        )
+        written = None if show else output
+        for catalogue, path in _files(records, written, record_options.reading(given), folders):
+            if path is None:
+                job.run(catalogue, show and Output("", None))
+                continue
+            files.check_outputs([path], [*inputs, explain, untranslated])
+            with draft(path) as sink:
+                job.run(catalogue, Output(path, sink))
+        summary = job.summary(str(records) if is_folder else catalogue.name)
+        for report in filter(None, (job.explanation, job.worklist)):
+            report.close()
+    reading.report(summary.notices)
+    return summary
 
-    log.info("Translating %s", counted(int((~read.indexed).sum()), "record"))
-    result = Translator(alignment, settle(alignment, aim), engine)(read, ~read.indexed)
-    outputs = {}
-    if output is not None:
-        outputs[output] = _records_text(result, document, property, output)
-    if explain is not None:
-        outputs[explain] = reports.write(result.explanation(), explain)
-    if untranslated is not None:
-        outputs[untranslated] = reports.write(_worklist(result), untranslated)
-    files.write(outputs)
-    return result
+
+def _files(
+    records: Input, output: File | None, how: Reading, cleanup: ExitStack
+) -> Iterator[tuple[Catalogue, File | None]]:
+    """The files of a folder keep their names in another, which is made if need be."""
+    if output is None or not opening.is_folder(records):
+        yield from ((catalogue, output) for catalogue in opening.catalogues([records], how))
+        return
+    folder, new = Path(str(records)), Path(output)
+    if (
+        new.resolve().is_relative_to(folder.resolve())
+        or folder.resolve().is_relative_to(new.resolve())
+        or new.is_file()
+    ):
+        raise SkosalignError(f"{output}: for a folder of records, name another folder beside it")
+    for catalogue in opening.catalogues([records], how):
+        if catalogue.name == str(folder):  # Annif's, whose files make one table
+            yield catalogue, output
+            return
+        path = new / Path(catalogue.name).relative_to(folder)
+        for parent in reversed(
+            [p for p in path.parents if p.is_relative_to(new) and not p.exists()]
+        ):
+            with suppress(OSError):  # which the check of the output then explains
+                parent.mkdir()
+            cleanup.callback(_remove_if_empty, parent)
+        yield catalogue, path
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def annotations_graph(translation: Translation, property: str | None = None) -> "rdflib.Graph":
     """The assigned concepts and their confidences, ready to be added to a graph of records."""
     from skosalign.formats import graphs
 
-    property = property_iri(property or translation.alignment.property)
+    alignment = translation.alignment
+    property, scheme = (
+        property_iri(property or alignment.property),
+        schemes.code(alignment.target.prefix),
+    )
     return graphs.build(
-        records_rdf.additions(translation.named(translation.assigned), property, {})
-    )
-
-
-def _check_change_of_format(
-    document: tables.Table | rdf.Rdf, records: Records, output: File
-) -> None:
-    from_table = isinstance(document, tables.Table)
-    if from_table == (files.suffix(output) in tables.SUFFIXES):
-        return
-    if records.machine_made.any():
-        raise InputError(
-            document.name,
-            "it holds an earlier translation, which in another format would pass for people's "
-            "work. Translate the original records, or keep the format",
+        statement
+        for record, concept, confidence in translation.named(translation.assigned).rows()
+        for statement in linked_writer.addition(
+            record, property, term_of(concept, alignment, scheme, None), confidence
         )
-    log.warning(
-        "%s gets only the ids and the source and target concepts, not other %s",
-        output,
-        "columns" if from_table else "triples",
-    )
-
-
-def _records_text(
-    result: Translation, read: tables.Table | rdf.Rdf, property: str, output: File
-) -> Iterator[str]:
-    assigned = result.named(result.assigned)
-    if files.suffix(output) in tables.SUFFIXES:
-        table = read if isinstance(read, tables.Table) else records_table.tabulate(result.records)
-        separator = tables.separator_for(output, table.separator)
-        return records_table.write(table, assigned, result.named(result.suggested), separator)
-    if isinstance(read, rdf.Rdf):
-        graphs = records_rdf.graphs_of(read, property, set(result.records.source["concept"]))
-        added = records_rdf.additions(assigned, property, graphs)
-        return rdf.serialize(chain(read.statements, added), read.prefixes, output)
-    added = records_rdf.additions(assigned, property, {})
-    return rdf.serialize(chain(records_rdf.statements(result.records, property), added), {}, output)
-
-
-def _worklist(result: Translation) -> pl.DataFrame:
-    """The records that got no concept, with their subjects and suggestions in words."""
-    labels = dict(result.alignment.labels)
-    words = pl.col("concept").replace(labels)
-    guesses = pl.format("{} ({})", words, pl.col("confidence").round(2))
-    subjects = result.named(result.records.source).group_by("record")
-    suggestions = result.named(result.suggested).group_by("record")
-    schema = {"record": pl.String, "reason": pl.String}
-    return (
-        pl.DataFrame(list(result.untranslated.items()), schema=schema, orient="row")
-        .join(subjects.agg(subjects=words.str.join("; ")), "record", "left", maintain_order="left")
-        .join(
-            suggestions.agg(suggestions=guesses.str.join("; ")),
-            "record",
-            "left",
-            maintain_order="left",
-        )
-        .fill_null("")
     )

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Typer
 
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
 from skosalign.cli.endpoints import with_endpoints
+from skosalign.cli.record_options import record_options
 from skosalign.core.text import plain
 
 app = Typer()
@@ -19,16 +20,20 @@ app = Typer()
 
 @app.command()
 @with_endpoints
+@o.with_options(record_options)
 def inspect(
-    file: Annotated[Path, Argument(metavar="FILE", help="A vocabulary, records or an alignment.")],
-    property: Annotated[
-        str, Option(metavar="IRI", help="What links RDF records to their subjects.")
-    ] = "dct:subject",
+    file: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...", help="A vocabulary, an alignment, or files or folders of records."
+        ),
+    ],
     json: o.Json = False,
+    **options: Any,
 ) -> None:
     """Say what a file holds, and what is odd in it."""
     printing.show_log(quiet=True)
-    _print(skosalign.inspect(file, property=property), json)
+    _print(skosalign.inspect(file, **options), json)
 
 
 def _print(result: "skosalign.Inspection", as_json: bool) -> None:
@@ -36,11 +41,20 @@ def _print(result: "skosalign.Inspection", as_json: bool) -> None:
         notices = [asdict(notice) for notice in result.notices]
         print(dumps({"kind": result.kind, **result.facts, "notices": notices}, indent=2))
         return
-    for name, fact in {"kind": result.kind, **result.facts}.items():
+    facts = {"kind": result.kind, **result.facts}
+    command, width = facts.pop("next", ""), max(20, *(len(name) + 2 for name in facts))
+    for name, fact in facts.items():
         if isinstance(fact, Mapping):
             shown = [f"{plain(key)} ({count:,})" for key, count in fact.items()]
-            fact = ", ".join(shown[: printing.SHOWN]) + ", ..." * (len(shown) > printing.SHOWN)
+            most = len(shown) if name == "vocabularies" else printing.SHOWN
+            fact = ", ".join(shown[:most]) + ", ..." * (len(shown) > most)
         if fact != "":
-            print(f"{name.replace('_', ' ').capitalize():20}{fact:{',' * isinstance(fact, int)}}")
+            print(
+                f"{name.replace('_', ' ').capitalize():{width}}{fact:{',' * isinstance(fact, int)}}"
+            )
     for notice in result.notices:
         print(f"Note: {notice}")
+    if command:
+        print(f"\nTo learn from these records, run:\n  {command}")
+    elif result.kind == "records":
+        print("\nNo record has two vocabularies. To learn, add a file that has the other one.")

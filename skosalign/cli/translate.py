@@ -1,6 +1,5 @@
 """The command `translate`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +11,7 @@ from skosalign.cli import printing
 from skosalign.cli.endpoints import with_endpoints
 from skosalign.cli.record_options import record_options
 from skosalign.cli.store import in_store
-from skosalign.core.problems import Notice, SkosalignError
+from skosalign.core.problems import SkosalignError
 from skosalign.core.text import counted
 
 app = Typer()
@@ -24,7 +23,9 @@ app = Typer()
 @o.with_options(record_options)
 def translate(
     alignment: o.AlignmentFile,
-    records: Annotated[Path, Argument(metavar="RECORDS", help="A table or an RDF file.")],
+    records: Annotated[
+        Path, Argument(metavar="RECORDS", help="A file of records, or a folder of them.")
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", help="The records, in the format that was read.")
     ] = None,
@@ -33,6 +34,12 @@ def translate(
     ] = False,
     undo: Annotated[
         bool, Option("--undo", help="Take out the subjects that skosalign added.")
+    ] = False,
+    also_indexed: Annotated[
+        bool, Option("--also-indexed", help="Add to records that people have indexed, too.")
+    ] = False,
+    drop_source: Annotated[
+        bool, Option("--drop-source", help="Take out source subjects that are wholly translated.")
     ] = False,
     engine: Annotated[
         str,
@@ -45,7 +52,7 @@ def translate(
         Path | None, Option(metavar="FILE", help="Write the rules behind each assigned concept.")
     ] = None,
     untranslated: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the records that got no concept, and why.")
+        Path | None, Option(metavar="FILE", help="Write the records that need a person, and why.")
     ] = None,
     source: o.Source = None,
     target: o.Target = None,
@@ -54,15 +61,17 @@ def translate(
     **options: Any,
 ) -> None:
     """Add target concepts to the records that have none."""
-    if dry_run or undo:
-        raise SkosalignError("--dry-run and --undo do not work on files yet")
-    if output is None:
-        raise SkosalignError("name the file to write with -o")
+    if output is None and not dry_run:
+        raise SkosalignError("name the file to write with -o, or ask for a --dry-run")
     printing.show_log(quiet)
-    result = skosalign.translate(
+    result = skosalign.translate_file(
         alignment,
         records,
         output,
+        dry_run=print if dry_run else None,
+        undo=undo,
+        also_indexed=also_indexed,
+        drop_source=drop_source,
         engine=engine,
         min_precision=min_precision,
         best_f1=best_f1,
@@ -74,23 +83,33 @@ def translate(
         decisions=decisions,
         **options,
     )
-    _print(result, output, untranslated)
+    ending = "; nothing is written, as this is a dry run." if dry_run else f", and wrote {output}."
+    if undo:
+        changed = counted(result.changed, "record")
+        print(f"Took {counted(result.removed, 'addition')} out of {changed}{ending}")
+    else:
+        _print(result, ending, untranslated)
 
 
-def _print(result: "skosalign.Translation", output: Path, listed_in: Path | None) -> None:
-    pending = int(result.pending.sum())
-    translated = pending - len(result.untranslated)
+def _print(result: "skosalign.Summary", ending: str, listed_in: Path | None) -> None:
+    missed = sum(reason.count for reason in result.untranslated)
     print(
-        f"Assigned {counted(len(result.assigned), 'concept')} to "
-        f"{translated:,} of {counted(pending, 'record')}, and wrote {output}."
+        f"Assigned {counted(result.assigned, 'concept')} to "
+        f"{result.translated:,} of {counted(result.translated + missed, 'record')}{ending}"
     )
     printing.cutoff(result.cutoff)
-    if indexed := len(result.records) - pending:
-        print(f"Left alone, as they already have target subjects: {counted(indexed, 'record')}.")
-    reasons = Counter(result.untranslated.values())
-    print(f"Left untranslated: {counted(reasons.total(), 'record')}.")
-    for reason, _ in reasons.most_common():
-        ids = [record for record, why in result.untranslated.items() if why == reason]
-        print(" ", *Notice.of(reason, ids))
-    if reasons:
+    if result.removed or result.changed != result.translated:
+        replaced = counted(result.removed, "earlier addition")
+        print(f"Changed {counted(result.changed, 'record')}, and replaced or took out {replaced}.")
+    if result.dropped:
+        print(f"Dropped {counted(result.dropped, 'source subject')}.")
+    if result.left_alone:
+        alone = counted(result.left_alone, "record")
+        print(f"Left alone, as they already have target subjects: {alone}.")
+    if result.carried_over:
+        print(f"Carried over, as damaged or unfit: {counted(result.carried_over, 'record')}.")
+    print(f"Left untranslated: {counted(missed, 'record')}.")
+    for reason in result.untranslated:
+        print(" ", reason)
+    if missed or result.carried_over:
         print(f"  {listed_in or '--untranslated FILE'} lists them all.")

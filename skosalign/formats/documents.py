@@ -1,14 +1,13 @@
 """Opens any input as a table or as RDF."""
 
 import logging
-import re
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias, Union
 
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError
 from skosalign.formats import files, headers, mappings, rdf, tables
-from skosalign.formats.endpoint import Endpoint
+from skosalign.formats.endpoint import Endpoint, refuse_url
 
 if TYPE_CHECKING:
     import rdflib
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 Input: TypeAlias = Union[files.File, Endpoint, "rdflib.Graph"]
 Document: TypeAlias = tables.Table | rdf.Rdf | Alignment
 
-_XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.-]+)""")
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def load(given: Input, property: str = "", vocabulary: bool = True) -> Document:
@@ -32,9 +31,13 @@ def load(given: Input, property: str = "", vocabulary: bool = True) -> Document:
         from skosalign.formats import graphs
 
         return graphs.read(given)
-    name = str(given)
-    log.info("Reading %s", name)
-    text = _text(given)
+    refuse_url(given)
+    log.info("Reading %s", given)
+    return parse(text_of(files.Source(given)), str(given))
+
+
+def parse(text: str, name: str) -> Document:
+    """The document in the text of a file."""
     if not text or text.isspace():
         raise InputError(name, "the file is empty")
     if (alignment := mappings.read(text, name)) is not None:
@@ -49,11 +52,11 @@ def load(given: Input, property: str = "", vocabulary: bool = True) -> Document:
     return tables.read(text, name)
 
 
-def _text(path: files.File) -> str:
-    content = files.read_bytes(path)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+def text_of(source: files.Source, encoding: str = "utf-8") -> str:
+    """XML may declare another encoding. A workbook gives its table as TSV."""
+    content = source.content()
+    if content.startswith(WORKBOOKS):
         from skosalign.formats import workbook
 
-        return workbook.as_text(content, str(path))
-    declared = _XML_ENCODING.match(content)
-    return files.decode(content, str(path), declared[1].decode() if declared else "utf-8")
+        return workbook.as_text(content, source.name)
+    return files.decode(content, source.name, files.declared_encoding(content) or encoding)

@@ -1,42 +1,100 @@
 """Bytes from files, and bytes to files: all of them or none."""
 
+import codecs
 import gzip
 import io
 import logging
 import os
+import re
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from skosalign.core.problems import InputError, SkosalignError
 
 log = logging.getLogger(__name__)
 
 File: TypeAlias = str | os.PathLike[str]
+Sink: TypeAlias = Callable[[bytes], object]
 
+#: Of a file that is read whole. One that is read block by block may have any size.
 MAX_BYTES = 2**30
-_BLOCK = 2**24
+BLOCK = 2**22
+_HEAD = 2**20
+_XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.-]+)""")
+
+
+class Source:
+    """A file, unpacked if it is gzipped, that can be read more than once even if it is a pipe."""
+
+    def __init__(self, path: File) -> None:
+        self.name = str(path)
+        self._held: bytes | None = None
+
+    def blocks(self, size: int = 0) -> Iterator[bytes]:
+        """The content from its start."""
+        try:
+            with self._open() as raw:
+                packed = raw.read(2) == b"\x1f\x8b"
+                raw.seek(0)
+                file = gzip.GzipFile(fileobj=raw) if packed else raw
+                while block := file.read(size or BLOCK):
+                    yield block
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(self.name, "the gzip file is truncated or damaged") from error
+        except OSError as error:
+            raise InputError(self.name, f"cannot be read: {error.strerror}") from error
+
+    def _open(self) -> BinaryIO:
+        if self._held is None:
+            file = Path(self.name).open("rb")  # noqa: SIM115 (the caller closes it)
+            if file.seekable():
+                return file
+            with file:
+                self._held = self._joined(iter(partial(file.read, BLOCK), b""))
+        return io.BytesIO(self._held)
+
+    @cached_property
+    def head(self) -> bytes:
+        """Enough of the content to tell its format."""
+        return next(self.blocks(_HEAD), b"")
+
+    def content(self) -> bytes:
+        """All at once."""
+        return self._joined(self.blocks())
+
+    def _joined(self, blocks: Iterable[bytes]) -> bytes:
+        content = io.BytesIO()
+        for block in blocks:
+            if content.write(block) and content.tell() > MAX_BYTES:
+                problem = f"holds more than {MAX_BYTES // 2**20:,} MiB; split it into parts"
+                raise InputError(self.name, problem)
+        return content.getvalue()
+
+    def texts(self, encoding: str) -> Iterator[str]:
+        """The text block by block, without a byte order mark, and with "\\n" for any line end."""
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+        for number, block in enumerate(chain(self.blocks(), [b""])):
+            try:
+                text = decoder.decode(block, final=not block)
+            except UnicodeError as error:
+                line = 1 + sum(done.count(b"\n") for done in islice(self.blocks(), number))
+                line += block.count(b"\n", 0, getattr(error, "start", 0))
+                problem = f"{_undecodable(encoding)}, or name its encoding with --encoding"
+                raise InputError(self.name, problem, line) from error
+            if text:
+                yield text if number else text.removeprefix("\ufeff")
 
 
 def read_bytes(path: File) -> bytes:
     """The content of a file, unpacked if it is gzipped."""
-    content = io.BytesIO()
-    try:
-        with Path(path).open("rb") as raw:
-            file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-            while block := file.read(_BLOCK):
-                if content.write(block) and content.tell() > MAX_BYTES:
-                    problem = f"holds more than {MAX_BYTES // 2**20:,} MiB; split it into parts"
-                    raise InputError(str(path), problem)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(str(path), "the gzip file is truncated or damaged") from error
-    except OSError as error:
-        raise InputError(str(path), f"cannot be read: {error.strerror}") from error
-    return content.getvalue()
+    return Source(path).content()
 
 
 def decode(content: bytes, name: str, encoding: str = "utf-8") -> str:
@@ -44,10 +102,20 @@ def decode(content: bytes, name: str, encoding: str = "utf-8") -> str:
     try:
         return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        problem = f"this is not {encoding.upper()} text; save the file as UTF-8"
-        raise InputError(name, problem, content.count(b"\n", 0, error.start) + 1) from error
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(name, _undecodable(encoding), line) from error
     except (LookupError, UnicodeError) as error:
         raise InputError(name, f"the encoding {encoding} is unknown", 1) from error
+
+
+def _undecodable(encoding: str) -> str:
+    return f"this is not {encoding.upper()} text; save the file as UTF-8"
+
+
+def declared_encoding(content: bytes) -> str:
+    """The encoding that an XML declaration names, if there is one."""
+    declared = _XML_ENCODING.match(content)
+    return declared[1].decode().lower() if declared else ""
 
 
 def suffix(path: File) -> str:
@@ -74,28 +142,51 @@ def check_outputs(outputs: Iterable[File | None], inputs: Iterable[object]) -> N
         taken.add(path)
 
 
-def write(outputs: Mapping[File, Iterable[str]]) -> None:
+def write(outputs: Mapping[File, Iterable[str | bytes]]) -> None:
     """Write the text of each file. No file is replaced until all of them are complete."""
-    drafts = {}
-    with ExitStack() as cleanup:
-        try:
-            for output, chunks in outputs.items():
-                log.info("Writing %s", output)
-                path = Path(output).resolve()
-                drafts[output] = path.with_name(f".skosalign-{secrets.token_hex(8)}.tmp")
-                with drafts[output].open("xb") as file:
-                    cleanup.callback(drafts[output].unlink, missing_ok=True)
-                    if path.exists():
-                        shutil.copymode(path, drafts[output])
-                    packed = Path(output).suffix.lower() == ".gz"
-                    # With no name and no time in its header, a gzip file is reproducible.
-                    packer = gzip.GzipFile("", "wb", 6, file, 0) if packed else nullcontext(file)
-                    with packer as sink:
-                        for chunk in chunks:
-                            sink.write(chunk.encode())
-                    file.flush()
-                    os.fsync(file.fileno())
-            for output, draft in drafts.items():
-                draft.replace(Path(output).resolve())
-        except OSError as error:
-            raise SkosalignError(f"{output} cannot be written: {error.strerror}") from error
+    with drafting() as draft:
+        for output, chunks in outputs.items():
+            log.info("Writing %s", output)
+            with draft(output) as sink, _failing(output):
+                for chunk in chunks:
+                    sink(chunk if isinstance(chunk, bytes) else chunk.encode())
+
+
+@contextmanager
+def drafting() -> Iterator[Callable[[File], AbstractContextManager[Sink]]]:
+    """Gives a way to open files, which all get their names at the end unless something fails."""
+    drafts: dict[File, Path] = {}
+
+    @contextmanager
+    def draft(output: File) -> Iterator[Sink]:
+        path = Path(output).resolve()
+        drafts[output] = path.with_name(f".skosalign-{secrets.token_hex(8)}.tmp")
+        with _failing(output), drafts[output].open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, drafts[output])
+            packed = Path(output).suffix.lower() == ".gz"
+            # With no name and no time in its header, a gzip file is reproducible.
+            with gzip.GzipFile("", "wb", 6, file, 0) if packed else nullcontext(file) as sink:
+                yield _failing(output)(sink.write)
+            file.flush()
+            os.fsync(file.fileno())
+
+    try:
+        yield draft
+        for output, path in drafts.items():
+            with _failing(output):
+                path.replace(Path(output).resolve())
+    finally:
+        for path in drafts.values():
+            with suppress(OSError):
+                path.unlink()
+
+
+@contextmanager
+def _failing(output: File) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # of standard output, never of a draft
+        raise
+    except OSError as error:
+        raise SkosalignError(f"{output} cannot be written: {error.strerror}") from error

@@ -1,14 +1,18 @@
 """Tells from the titles of its columns what a table holds."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Literal
+
+from skosalign.core.problems import InputError
+from skosalign.core.text import excerpt
 
 Kind = Literal["records", "an alignment", "a glossary"]
 
 MAX_LINES_ABOVE = 200
 _EXPECTED = {
-    "records": "record, source and target",
+    "records": "record, source and target (or as --record-column, --source-column and "
+    "--target-column name them)",
     "an alignment": "left, relation and right, or source, relation and target",
     "a glossary": "term, and any of definition, synonyms, broader and id",
 }
@@ -40,16 +44,22 @@ def glossary_field(title: str) -> tuple[str, str] | None:
 
 def find(text: str) -> tuple[int, str, Kind] | None:
     """The number of lines above the header, the separator, and the kind of table."""
-    lines = re.split(r"\r\n|\r|\n", text[: 2**20])[:MAX_LINES_ABOVE]
     best = None
-    for position, line in enumerate(lines):
-        for separator in "\t;,|":
-            kind, certainty = _kind(set(map(key, line.split(separator, 1000))))
-            if certainty > (best[0] if best else 0):
-                best = certainty, (position, separator, kind)
-        if best and best[0] == 3:
+    for position, separator, titles in candidates(text):
+        kind, certainty = _kind(set(map(key, titles)))
+        if certainty > (best[0] if best else 0):
+            best = certainty, (position, separator, kind)
+        if certainty == 3:
             break
     return best and best[1]
+
+
+def candidates(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each way to read one of the first lines as a header: its position, separator and titles."""
+    lines = re.split(r"\r\n|\r|\n", text[: 2**20], maxsplit=MAX_LINES_ABOVE)[:MAX_LINES_ABOVE]
+    for position, line in enumerate(lines):
+        for separator in "\t;,|":
+            yield position, separator, line.split(separator, 1000)
 
 
 def _kind(titles: Collection[str]) -> tuple[Kind, int]:
@@ -71,3 +81,16 @@ def _kind(titles: Collection[str]) -> tuple[Kind, int]:
 def expected(*kinds: Kind) -> str:
     """Says which columns the kinds of table need; by default, all kinds."""
     return "; ".join(f"{_EXPECTED[kind]}, for {kind}" for kind in kinds or _EXPECTED)
+
+
+class UnknownFormat(InputError):
+    """A file is in no format that is known, as opposed to being damaged."""
+
+
+def unknown(text: str, name: str) -> UnknownFormat:
+    """The error for a text that has no header."""
+    return UnknownFormat(
+        name,
+        "this is not RDF, MARC, PICA or JSKOS, and has no header row that is known. "
+        f'The columns must be: {expected()}. The file begins with "{excerpt(text, 80)}"',
+    )

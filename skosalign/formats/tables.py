@@ -3,17 +3,17 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
 
 import polars as pl
 
 from skosalign.core.problems import InputError, Notice
-from skosalign.core.text import excerpt
 from skosalign.formats import files, headers
 
 SUFFIXES = (".tsv", ".csv", ".tab", ".txt")
 MAX_ROW_LINES = 1_000
+MAX_ROW_BYTES = 2**27
 MAX_COLUMNS = 1_000
 #: Text that a spreadsheet would run as a formula, or strip of its apostrophe, or that would
 #: make a comment of its row.
@@ -59,62 +59,132 @@ class Table:
 
 def read(text: str, name: str) -> Table:
     """Split the text into rows and cells."""
-    if _BOUNDARY in text:
-        raise InputError(name, "this is not UTF-8 text; save the table as TSV or CSV in UTF-8")
+    _check_text(text[: files.BLOCK], name)
     if (found := headers.find(text)) is None:
-        raise InputError(
-            name,
-            "this is not RDF, and has no header row that is known. "
-            f"The columns must be: {headers.expected()}. "
-            f'The file begins with "{excerpt(text, 80)}"',
-        )
-    position, separator, kind = found
+        raise headers.unknown(text, name)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = pl.Series(text.split("\n"))
-    rows = _split(lines, separator, name)
-    above = rows.filter(pl.col("line") <= position)["cells"].to_list()
-    rows = rows.filter(pl.col("line") > position)
-    header = rows["cells"][0].to_list()
-    while not header[-1].strip():
-        header.pop()
-    if len(header) > MAX_COLUMNS:
-        raise InputError(name, f"the table has more than {MAX_COLUMNS:,} columns", position + 1)
+    pieces = (text[start : start + files.BLOCK] for start in range(0, len(text), files.BLOCK))
+    tables = list(parts(pieces, name, *found))
+    return replace(tables[-1], rows=pl.concat((table.rows for table in tables), rechunk=True))
 
-    # The header may come again where files were joined end to end.
-    rows = rows.filter(pl.col("text") != rows["text"][0])
-    surplus = pl.col("cells").list.slice(len(header)).list.join("").str.contains(r"\S")
-    for line in rows.filter(pl.col("cells").list.len() > len(header)).filter(surplus)["line"]:
-        raise InputError(name, f"the row has more cells than the header's {len(header)}", line)
+
+def parts(
+    texts: Iterator[str], name: str, position: int, separator: str, kind: headers.Kind
+) -> Iterator[Table]:
+    """A table that comes in pieces of text, cut anywhere. `position` lines are above the header."""
+    text, first = "", position + MAX_ROW_LINES
+    while len(text) < 2**20 and text.count("\n") < first and (more := next(texts, "")):
+        text += more
+    lines = _check_text(text, name).split("\n", first)
+    rows, done = _split(pl.Series(lines[:first]), position + 1, 0, separator, name)
+    above = rows.filter(pl.col("line") <= position)["cells"].to_list()
+    found = rows.filter(pl.col("line") > position)["cells"].to_list()
+    header, rest = _header(found[0] if found else [], name, position), ""
+    for piece, following in pairwise(chain(["\n".join(lines[done:])], texts, [None])):
+        text = _check_text(rest + (piece or ""), name)
+        is_last, is_unended = following is None, bool(text[text.rfind("\n") + 1 :].strip())
+        end = len(text) if is_last else text.rfind("\n") + 1
+        if (rows := _plain(text, end, done, separator, len(header))) is not None:
+            rest, done = text[end:], done + len(rows)
+        else:
+            split = pl.Series(text.split("\n"))
+            # A row that begins in the last lines may go on in the next piece.
+            stop = len(split) if is_last else max(len(split) - MAX_ROW_LINES, 0)
+            rows, stop = _split(split, stop, done, separator, name)
+            rows = _columns(rows, len(header), name)
+            rest, done = "\n".join(split[stop:]), done + stop
+        unended = [f"{name}, line {done}"] * (is_last and is_unended)
+        notices = Notice.of("Last lines with no line end, as in a file that was cut off", unended)
+        yield Table(name, kind, separator, above, header, without_filling(rows, header), notices)
+
+
+def without_filling(rows: pl.DataFrame, header: list[str]) -> pl.DataFrame:
+    """Without empty rows, and the header where it comes again as files were joined end to end."""
+    cells = pl.exclude("line")
+    if not rows.select(
+        (~pl.col("0").str.contains(r"\S") | (pl.col("0") == header[0])).any()
+    ).item():
+        return rows
+    again = pl.all_horizontal(pl.col(str(place)) == title for place, title in enumerate(header))
+    return rows.filter(pl.any_horizontal(cells.str.contains(r"\S")) & ~again)
+
+
+def _plain(text: str, end: int, done: int, separator: str, width: int) -> pl.DataFrame | None:
+    """The lines before `end`, unless a cell is quoted or a row too long. This is the fast way."""
+    if '"' in text and pl.Series([text]).str.contains(f'(^|[\n{separator}]) *"')[0]:
+        return None
+    titles = [str(place) for place in range(width)]
+    try:
+        rows = pl.read_csv(
+            f"{separator.join(titles)}\n{text[:end]}".encode(),
+            separator=separator,
+            quote_char=None,
+            infer_schema=False,
+            empty_string_is_null=False,
+        )
+    except pl.exceptions.ComputeError:
+        return None
+    return rows.fill_null("").with_row_index("line", done + 1)
+
+
+def _check_text(text: str, name: str) -> str:
+    if len(text) > MAX_ROW_BYTES:
+        raise InputError(name, f"its rows are too long: {MAX_ROW_BYTES >> 20} MiB hold too few")
+    if _BOUNDARY in text:
+        raise InputError(name, "this is not UTF-8 text; save the table as TSV or CSV in UTF-8")
+    return text
+
+
+def _header(cells: list[str], name: str, position: int) -> list[str]:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    if not cells:
+        raise InputError(name, "a quoted cell above the header has no end", position + 1)
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(name, f"the table has more than {MAX_COLUMNS:,} columns", position + 1)
+    return cells
+
+
+def _columns(rows: pl.DataFrame, width: int, name: str) -> pl.DataFrame:
+    surplus = pl.col("cells").list.slice(width).list.join("").str.contains(r"\S")
+    for line in rows.filter(pl.col("cells").list.len() > width).filter(surplus)["line"]:
+        raise InputError(name, f"the row has more cells than the header's {width}", line)
     cells = (
         pl.col("cells").list.get(i, null_on_oob=True).fill_null("").alias(str(i))
-        for i in range(len(header))
+        for i in range(width)
     )
-    unended = [f"{name}, line {len(lines)}"] if lines[-1].strip() else []
-    notices = Notice.of("Last lines with no line end, as in a file that was cut off", unended)
-    return Table(name, kind, separator, above, header, rows.select("line", *cells), notices)
+    return rows.select("line", *cells)
 
 
-def _split(lines: pl.Series, separator: str, name: str) -> pl.DataFrame:
-    """Plain lines are split all at once; only those with a quoted cell go through `csv`."""
-    text = lines.str.replace_all(separator, _BOUNDARY, literal=True)
+def _split(
+    lines: pl.Series, stop: int, done: int, separator: str, name: str
+) -> tuple[pl.DataFrame, int]:
+    """The rows that begin before `stop`, and where they end. `done` lines came before.
+
+    Plain lines are split all at once; only those with a quoted cell go through `csv`.
+    """
+    text, listed = lines.str.replace_all(separator, _BOUNDARY, literal=True), lines.to_list()
     unquoted: dict[int, str] = {}
-    for start in text.str.contains(f'(^|{_BOUNDARY}) *"').arg_true():
+    for start in text[:stop].str.contains(f'(^|{_BOUNDARY}) *"').arg_true():
         if start not in unquoted:
-            cells, length = _quoted_row(lines, start, separator, name)
+            cells, length = _quoted_row(listed, start, separator, name, done)
             unquoted[start] = _BOUNDARY.join(cells)
             unquoted.update(dict.fromkeys(range(start + 1, start + length), ""))
+            stop = max(stop, start + length)
     if unquoted:
         text = text.scatter(list(unquoted), list(unquoted.values()))
-    return (
-        pl.DataFrame({"text": text})
-        .with_row_index("line", offset=1)
+    rows = (
+        pl.DataFrame({"text": text[:stop]})
+        .with_row_index("line", offset=done + 1)
         .filter(pl.col("text").str.contains(rf"[^\s{_BOUNDARY}]"))
-        .with_columns(cells=pl.col("text").str.split(_BOUNDARY))
     )
+    return rows.with_columns(cells=pl.col("text").str.split(_BOUNDARY)), stop
 
 
-def _quoted_row(lines: pl.Series, start: int, separator: str, name: str) -> tuple[list[str], int]:
+def _quoted_row(
+    lines: list[str], start: int, separator: str, name: str, done: int
+) -> tuple[list[str], int]:
     """The cells of the row that begins at the line, and how many lines it takes."""
     following = (lines[i] + "\n" for i in range(start, len(lines)))
     reader = csv.reader(
@@ -124,7 +194,9 @@ def _quoted_row(lines: pl.Series, start: int, separator: str, name: str) -> tupl
         cells = next(reader)
     except csv.Error as error:
         if separator != "\t":
-            raise InputError(name, f"a quoted cell is broken ({error})", start + 1) from error
+            raise InputError(
+                name, f"a quoted cell is broken ({error})", done + start + 1
+            ) from error
     else:
         if not any("\t" in cell and "\n" in cell for cell in cells):
             return cells, reader.line_num
@@ -137,14 +209,22 @@ def separator_for(path: files.File, usual: str = ",") -> str:
     return "\t" if files.suffix(path) != ".csv" else "," if usual == "\t" else usual
 
 
-def lines(rows: pl.DataFrame, separator: str) -> Iterator[str]:
+def lines(rows: pl.DataFrame, separator: str, line_end: str = "\n") -> Iterator[str]:
     """The rows as text, with quotes only where a reader needs them."""
     special = '^ *"|[\t\n]' if separator == "\t" else f'["\n{re.escape(separator)}]'
-    for part in rows.iter_slices(_BATCH):
-        texts = (_quoted(column, special) for column in part if column.dtype == pl.String)
-        yield part.with_columns(texts).write_csv(
-            include_header=False, separator=separator, quote_style="never"
+
+    def written(part: pl.DataFrame) -> str:
+        return part.write_csv(
+            include_header=False, separator=separator, line_terminator=line_end, quote_style="never"
         )
+
+    for part in rows.iter_slices(_BATCH):
+        text = written(part)
+        breaks = text.count(separator) + text.count("\n")
+        if '"' in text or breaks != part.height * part.width:
+            texts = (_quoted(column, special) for column in part if column.dtype == pl.String)
+            text = written(part.with_columns(texts))
+        yield text
 
 
 def _quoted(cells: pl.Series, special: str) -> pl.Series:
@@ -166,4 +246,6 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def from_text(cells: pl.Series) -> pl.Series:
     """The inverse of `as_text`."""
+    if not cells.str.starts_with("'").any():
+        return cells
     return cells.str.replace(r"^'([=+\-@'#])", "$1")

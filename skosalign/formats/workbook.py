@@ -1,38 +1,126 @@
-"""Reads the table in an Excel workbook."""
+"""Excel workbooks: their cells as text, new ones, and changes to single cells."""
 
 import csv
 import io
+import re
 import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 from zipfile import ZipFile
 
 import openpyxl
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-from skosalign.core.problems import InputError
+from skosalign.core.problems import InputError, SkosalignError
 from skosalign.formats import files, headers
+
+MAX_ROWS, MAX_CELL = 2**20, 32_767
+_FIXED = re.compile(r"(0+)(?:\.(0+))?")
 
 
 def as_text(content: bytes, name: str) -> str:
     """The one sheet that has a known header, as TSV."""
+    texts = {}
+    for title, rows in sheets(content, name).items():
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+        texts[title] = text.getvalue()
+    known = [title for title, text in texts.items() if headers.find(text)]
+    return texts[only(known, name)] if known else next(iter(texts.values()), "")
+
+
+def only(titles: list[str], name: str) -> str:
+    """The title of the sheet to read."""
+    if len(titles) > 1:
+        raise InputError(name, f"several sheets hold a table ({', '.join(titles)}); save one alone")
+    return titles[0]
+
+
+def sheets(content: bytes, name: str) -> dict[str, list[list[str]]]:
+    """All rows of each sheet, by its title."""
+    with _guarded(name):
+        if (
+            sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist())
+            > files.MAX_BYTES
+        ):
+            raise InputError(
+                name, f"holds more than {files.MAX_BYTES // 2**20:,} MiB when unpacked"
+            )
+        found = {}
+        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
+            sheet.reset_dimensions()  # which a file may state wrongly
+            found[sheet.title] = [list(map(_shown, row)) for row in sheet.iter_rows()]
+        return found
+
+
+def _shown(cell: Any) -> str:
+    """A number keeps the zeros that its format shows, as in 17.10 and 004."""
+    value = cell.value
+    if type(value) in (int, float) and (fixed := _FIXED.fullmatch(cell.number_format)):
+        decimals = len(fixed[2] or "")
+        if round(value, decimals) == value:
+            return f"{value:0{len(fixed[0])}.{decimals}f}"
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def _guarded(name: str) -> Iterator[None]:
     try:
-        sheets = _sheets(content, name)
-    except InputError:
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things unread
+            yield
+    except SkosalignError:
         raise
     except Exception as error:  # openpyxl lets all kinds through from its ZIP and XML parsers
         raise InputError(name, "this is no sound .xlsx workbook; save it as TSV or CSV") from error
-    known = [title for title, text in sheets.items() if headers.find(text)]
-    if len(known) > 1:
-        raise InputError(name, f"several sheets hold a table ({', '.join(known)}); save one alone")
-    return sheets[known[0]] if known else next(iter(sheets.values()), "")
 
 
-def _sheets(content: bytes, name: str) -> dict[str, str]:
-    if sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()) > files.MAX_BYTES:
-        raise InputError(name, f"holds more than {files.MAX_BYTES // 2**20:,} MiB when unpacked")
-    sheets = {}
-    with warnings.catch_warnings(action="ignore"):  # about styles and other things that go unread
-        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
-            sheet.reset_dimensions()  # which a file may state wrongly
-            text = io.StringIO()
-            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(sheet.values)
-            sheets[sheet.title] = text.getvalue()
-    return sheets
+def edited(content: bytes, name: str, title: str, cells: Iterable[tuple[int, int, str]]) -> bytes:
+    """The workbook with texts put in one sheet. Rows and columns count from 1."""
+    with _guarded(name):
+        book = openpyxl.load_workbook(io.BytesIO(content), rich_text=True)
+        for row, column, text in cells:
+            _put(book[title].cell(row, column), text, name)
+        return _saved(book)
+
+
+class Sheet:
+    """A new workbook with one table, whose rows wait in a temporary file."""
+
+    def __init__(self, name: str, header: Sequence[str]) -> None:
+        self._name, self._rows = name, 0
+        self._book = openpyxl.Workbook(write_only=True)
+        self._sheet = self._book.create_sheet("Records")
+        self._sheet.freeze_panes = "A2"
+        self.add([header])
+
+    def add(self, rows: Iterable[Sequence[object]]) -> None:
+        for row in rows:
+            self._rows += 1
+            if self._rows > MAX_ROWS:
+                raise SkosalignError(f"{self._name} cannot hold over {MAX_ROWS:,} rows; write .tsv")
+            self._sheet.append(
+                _put(WriteOnlyCell(self._sheet), value, self._name)
+                if isinstance(value, str)
+                else value
+                for value in row
+            )
+
+    def saved(self) -> bytes:
+        return _saved(self._book)
+
+
+def _put(cell: Any, text: str, name: str) -> Any:
+    """Text stays text, also when it looks like a number or a formula, or is edited later."""
+    if len(text) > MAX_CELL:
+        raise SkosalignError(f"{name}: a cell cannot hold over {MAX_CELL:,} characters; write .tsv")
+    cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", text) or None
+    if text:
+        cell.data_type, cell.number_format = "s", "@"
+    return cell
+
+
+def _saved(book: openpyxl.Workbook) -> bytes:
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()

@@ -1,0 +1,136 @@
+"""Decides which records of a batch are translated, and what changes in them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from skosalign.core.expression import terms
+from skosalign.core.records import Records
+from skosalign.formats.catalogues import schemes
+from skosalign.formats.catalogues.batch import SOURCE, TARGET, UNSAID, Batch, Origin
+from skosalign.formats.catalogues.keys import headings_of
+from skosalign.translation.translation import Translation
+
+#: To let a source concept go, a rule must be right more often than not, or be the best there is.
+_SUPPORTING = 0.5
+#: A compound rule speaks for its concepts if it is so much surer than any single one.
+_GAIN = 0.1
+_IS_TARGET = pl.col("side") == TARGET
+
+
+def _made_by(*origins: Origin) -> pl.Expr:
+    return pl.col("origin").is_in(list(map(int, origins)))
+
+
+@dataclass(frozen=True, eq=False)
+class Resolved:
+    """A batch with its subjects as `gathering.meanings` gives them."""
+
+    batch: Batch
+    meanings: pl.DataFrame
+    name: str
+
+    @cached_property
+    def subjects(self) -> pl.DataFrame:
+        """An addition of ours that names no vocabulary is a target, even if no rule has it now."""
+        lost = _made_by(Origin.OURS, Origin.FIXED) & (pl.col("side") == UNSAID)
+        keys = [
+            key
+            for key in self.meanings.filter(lost)["key"].unique()
+            if all(heading.vocabulary in schemes.VAGUE for heading in headings_of(key))
+        ]
+        found = lost & pl.col("key").is_in(pl.Series(keys, dtype=pl.String).implode())
+        return self.meanings.with_columns(side=pl.when(found).then(TARGET).otherwise("side"))
+
+    def having(self, *conditions: pl.Expr) -> pl.Series:
+        """Marks the records with a subject that meets the conditions."""
+        marks = pl.repeat(False, len(self.batch.records), eager=True)
+        return marks.scatter(self.subjects.filter(*conditions)["record"], True)
+
+    @cached_property
+    def records(self) -> Records:
+        """Each has an id of its own, since each is translated on its own."""
+        known = self.subjects.drop_nulls("concept")
+        source, target = (
+            known.filter(side=side).select("record", "concept").unique().sort("record", "concept")
+            for side in (SOURCE, TARGET)
+        )
+        stated, id = self.batch.records, pl.col("id")
+        if stated["id"].hash().n_unique() < len(stated):
+            later = pl.format("{} ({})", id, pl.int_range(1, pl.len() + 1).over(id))
+            stated = stated.with_columns(
+                id=pl.when(id.is_first_distinct()).then(id).otherwise(later)
+            )
+        indexed = self.having(_IS_TARGET)
+        machine_made = indexed & ~self.having(_IS_TARGET, _made_by(Origin.PEOPLE))
+        return Records(
+            stated["id"], source, target, indexed, machine_made, stated["title"], self.name
+        )
+
+    @cached_property
+    def is_damaged(self) -> pl.Series:
+        return self.batch.records["damage"] != ""
+
+    @cached_property
+    def is_fixed(self) -> pl.Series:
+        """Marks the records whose additions could not be made again."""
+        orphaned = self.having(_IS_TARGET, _made_by(Origin.OURS)) & ~self.having(
+            pl.col("side") == SOURCE
+        )
+        return orphaned | self.having(_IS_TARGET, _made_by(Origin.FIXED))
+
+    def pending(self, also_indexed: bool) -> pl.Series:
+        """Marks the records to translate."""
+        by_people = self.having(_IS_TARGET, _made_by(Origin.PEOPLE))
+        return ~(self.is_damaged | self.is_fixed | (by_people & (not also_indexed)))
+
+    def ours(self, among: pl.Series) -> pl.DataFrame:
+        """Our earlier additions to the marked records."""
+        ours = self.subjects.filter(_IS_TARGET, _made_by(Origin.OURS))
+        return ours.filter(among.gather(ours["record"]))
+
+    def lacking(self, concepts: pl.DataFrame) -> pl.DataFrame:
+        """Those of the concepts that their records would not have without us."""
+        others = self.subjects.filter(_IS_TARGET, ~_made_by(Origin.OURS))
+        return concepts.join(others, ["record", "concept"], "anti", maintain_order="left")
+
+    def spent(self, translation: Translation) -> pl.DataFrame:
+        """The source subjects of which each component supported an assigned concept."""
+        supporting = _supporting(translation).with_columns(supports=True)
+        is_spent = (pl.col("supports").fill_null(False) & pl.col("is_whole")).all()
+        return (
+            self.subjects.filter(side=SOURCE)
+            # Its twin in another script, in field 880, would be left behind.
+            .filter(~pl.col("key").str.contains("$6880", literal=True))
+            .join(supporting, ["record", "concept"], "left", maintain_order="left")
+            .filter(is_spent.over("record", "place", "key"))
+            .drop("supports")
+        )
+
+
+def _supporting(translation: Translation) -> pl.DataFrame:
+    """A weak rule may add to a vote, or a concept ride along in a pair, and support nothing."""
+    rules = translation.alignment.table[translation.firings["rule"]]
+    sure, is_single = pl.col("confidence"), ~pl.col("left").str.contains(" ")
+    best_single = sure.filter(is_single).max().fill_null(0).over("rank")
+    fired = (
+        rules.select("left", "confidence", rank=translation.firings["rank"])
+        .filter((sure >= _SUPPORTING) | (sure == sure.max().over("rank")))
+        .filter(is_single | (sure >= best_single + _GAIN) | (not translation.alignment.curve))
+    )
+    records = translation.assigned["record"].gather(fired["rank"])
+    needed = terms(fired["left"]).filter(~pl.col("negated"))
+    return pl.DataFrame(
+        {"record": records.gather(needed["side"]), "concept": needed["concept"]}
+    ).unique()
+
+
+def replaced(
+    old: pl.DataFrame, new: pl.DataFrame, anyway: pl.Series
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The old additions and the new ones, of only the records in which the two differ."""
+    same = ["record", "concept", "confidence"]
+    differing = [one.join(other, same, "anti")["record"] for one, other in ((old, new), (new, old))]
+    is_changed = pl.col("record").is_in(pl.concat([*differing, anyway]).implode())
+    return old.filter(is_changed), new.filter(is_changed)

@@ -1,0 +1,1 @@
+"""Files of records. `batch` says what a format must offer, and `opening` lists the formats."""

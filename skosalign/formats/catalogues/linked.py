@@ -1,0 +1,123 @@
+"""Records as RDF: whatever has the subject property."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from skosalign.core.alignment import DCT_SUBJECT
+from skosalign.core.problems import InputError, Notice
+from skosalign.formats import files, guards
+from skosalign.formats.catalogues import schemes
+from skosalign.formats.catalogues.batch import (
+    RECORDS,
+    SUBJECTS,
+    UNSAID,
+    Batch,
+    Catalogue,
+    Origin,
+)
+from skosalign.formats.catalogues.fields import Field
+from skosalign.formats.catalogues.linked_writer import MEMBER_OF, notes_in, write
+from skosalign.formats.files import Source
+from skosalign.formats.headers import UnknownFormat
+from skosalign.formats.iris import DCT, RDF, SKOS, WELL_KNOWN
+from skosalign.formats.rdf import SYNTAXES, TYPE, Literal, Rdf
+
+_DC_SUBJECT = WELL_KNOWN["dc"] + "subject"
+_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+_MADS = "http://www.loc.gov/mads/rdf/v1#"
+#: Some catalogues give the label of a subject as a literal `owl:sameAs`.
+_NAMES = (
+    RDF + "value",
+    SKOS + "prefLabel",
+    _MADS + "authoritativeLabel",
+    _LABEL,
+    SKOS + "notation",
+    "http://www.w3.org/2002/07/owl#sameAs",
+)
+_SCHEMES = MEMBER_OF, SKOS + "inScheme", _MADS + "isMemberOfMADSScheme", WELL_KNOWN["bf"] + "source"
+_TITLES = DCT + "title", WELL_KNOWN["dc"] + "title", WELL_KNOWN["schema"] + "name", _LABEL
+_REMOTE = re.compile(r'("@context"\s*:\s*(?:\[\s*)?)"[^"]*"')
+
+
+def with_context(text: str, context: files.File) -> str:
+    """The JSON-LD with a local context in the place of the remote one, and its lines unmoved."""
+    local = files.decode(files.read_bytes(context), str(context))
+    guards.check_json(local, str(context))
+    try:
+        inline = json.dumps(json.loads(local)["@context"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(str(context), 'this is no JSON object with a "@context"') from error
+    return _REMOTE.sub(lambda found: found[1] + inline, text)
+
+
+def catalogue(rdf: Rdf, property: str, number: int, source: Source | None) -> Catalogue:
+    """Blank nodes of different files are different records, hence the file's `number`."""
+    if property not in rdf.by_predicate:
+        raise UnknownFormat(
+            rdf.name,
+            f"no record has the property {property}. Name the one that links records to their "
+            f"subjects with --property; the file has {_linking_properties(rdf)}",
+        )
+
+    def batches(_whole: bool) -> Iterator[Batch]:
+        yield _batch(rdf, property, number, source)
+
+    return Catalogue(rdf.name, "RDF", tuple(SYNTAXES), batches)
+
+
+def _batch(rdf: Rdf, property: str, number: int, source: Source | None) -> Batch:
+    names, titles = _first(rdf, _NAMES), _first(rdf, _TITLES)
+    in_scheme = {s: o for predicate in _SCHEMES for s, o in rdf.links(predicate)}
+    notes = notes_in(rdf)
+    # Dublin Core's rule is dct:subject for IRIs and dc:subject for text, so records have both.
+    companion = _DC_SUBJECT if property == DCT_SUBJECT else property
+    positions: dict[str, int] = {}
+    subjects, nameless = [], []
+    for place, (record, predicate, value, _) in enumerate(rdf.statements):
+        if predicate != property and not (predicate == companion and isinstance(value, Literal)):
+            continue
+        position = positions.setdefault(record, len(positions))
+        if isinstance(value, Literal):
+            scheme = value.datatype if value.datatype.startswith(DCT) else schemes.KEYWORDS
+            other = predicate * (predicate != property)
+            key = Field.text(("a", value.value), ("2", scheme), ("p", other)).key
+        elif not value.startswith("_:"):
+            key = Field.text(("0", value), ("a", names[value])).key if value in names else value
+        elif value in names:
+            key = Field.text(("a", names[value]), ("2", in_scheme.get(value, schemes.KEYWORDS))).key
+        else:
+            nameless.append(f"on {record}")
+            continue
+        _, origin, confidence = notes.get((record, value), ("", Origin.PEOPLE, 0.0))
+        subjects.append((position, UNSAID, key, place, origin, confidence))
+    suffix = f"f{number}" if number else ""
+    records = [(r + suffix * r.startswith("_:"), titles.get(r, ""), "") for r in positions]
+    stated = pl.DataFrame(subjects, SUBJECTS, orient="row")
+    return Batch(
+        pl.DataFrame(records, RECORDS, orient="row"),
+        stated,
+        len(records),
+        rdf.notices + Notice.of("Subjects that are blank nodes with no label, skipped", nameless),
+        partial(write, rdf, property, list(positions), source),
+    )
+
+
+def _first(rdf: Rdf, predicates: tuple[str, ...]) -> dict[str, str]:
+    """Each node's text by the first of the predicates that it has."""
+    return {
+        node: text.value
+        for predicate in reversed(predicates)
+        for node, text in sorted(rdf.literals(predicate), reverse=True)
+    }
+
+
+def _linking_properties(rdf: Rdf) -> str:
+    uses = {
+        p: len(rdf.by_predicate[p] if p == _DC_SUBJECT else rdf.links(p)) for p in rdf.by_predicate
+    }
+    commonest = sorted((p for p in uses if uses[p] and p != TYPE), key=lambda p: (-uses[p], p))
+    return ", ".join(f"{p} ({uses[p]:,})" for p in commonest[:5]) or "no such links"

@@ -1,0 +1,102 @@
+"""What a MARC 21 record is in either syntax: its subjects, who made them, and how they change."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable
+from datetime import date
+from itertools import count
+
+from skosalign.formats.catalogues import marc_subjects
+from skosalign.formats.catalogues.batch import FINAL, MAKER, Origin
+from skosalign.formats.catalogues.fields import MARK, Field
+from skosalign.formats.catalogues.stream import Edit, Record, Subject, confidence_in
+
+_PROVENANCE = "883"
+_LINK = re.compile(r"\s*(\d{1,9})")
+
+
+class MarcRecord(Record):
+    """`tags` has the tag of each field. A field is known by its place in that list."""
+
+    tags: list[str]
+
+    @abstractmethod
+    def line(self, place: int, exact: bool = True) -> str:
+        """The data field as `Field` writes it. Unless `exact`, it may lack what does not decode."""
+
+    @abstractmethod
+    def control(self, place: int) -> str:
+        """The content of a control field."""
+
+    @abstractmethod
+    def links(self) -> Iterable[tuple[int, str]]:
+        """Each `$8`, with the place of its field."""
+
+    @abstractmethod
+    def rebuilt(self, gone: set[int], new: dict[int, list[Field]]) -> bytes:
+        """The record without some fields, and with new ones before the given places."""
+
+    def read(self) -> None:
+        """Find the id, the title and the subjects."""
+        tags = self.tags
+        self.id = self.control(tags.index("001")).strip() if "001" in tags else ""
+        if "245" in tags:
+            title = Field.parse(self.line(tags.index("245"), exact=False))
+            self.title = " ".join(title.all("ab")).rstrip(" /:;")
+        made = self._made() if _PROVENANCE in tags else {}
+        self.subjects = [
+            Subject(MARK + self.line(place), place, *made.get(place, ()))
+            for place, tag in enumerate(tags)
+            if tag in marc_subjects.TAGS
+        ]
+
+    def _linked(self) -> dict[int, set[int]]:
+        """The places of the fields that share each link number."""
+        linked: dict[int, set[int]] = {}
+        for place, link in self.links():
+            if number := _LINK.match(link):
+                linked.setdefault(int(number[1]), set()).add(place)
+        return linked
+
+    def _made(self) -> dict[int, tuple[Origin, float]]:
+        made: dict[int, tuple[Origin, float]] = {}
+        for places in self._linked().values():
+            for place in sorted(places):
+                if self.tags[place] != _PROVENANCE:
+                    continue
+                note = Field.parse(self.line(place, exact=False))
+                if not note.indicators.startswith("2"):  # "not machine-generated"
+                    origin = Origin.of_maker(note.first("a"))
+                    made |= dict.fromkeys(places, (origin, confidence_in(note.first("c"))))
+        return made
+
+    def edited(self, edit: Edit) -> bytes:
+        """Each new field gets an 883 of its own, and an 883 goes with the last of its fields."""
+        linked = self._linked()
+        groups = [
+            ({p for p in places if self.tags[p] == _PROVENANCE}, places)
+            for places in linked.values()
+        ]
+        orphans = {p for notes, places in groups if places & edit.removed for p in notes}
+        needed = {p for notes, places in groups if places - notes - edit.removed for p in notes}
+        gone = edit.removed | (orphans - needed)
+        free = (number for number in count(1) if linked.get(number, set()) <= gone)
+        maker, today = FINAL if edit.final else MAKER, f"{date.today():%Y%m%d}"
+        fields = [(marc_subjects.field_for(term), confidence) for term, confidence in edit.added]
+        subjects, notes = [], []
+        for field, confidence in sorted(fields, key=lambda pair: pair[0].tag):
+            link = ("8", f"{next(free)}\\p")
+            subjects.append(field._replace(subfields=(link, *field.subfields)))
+            note = link, ("a", maker), ("c", f"{confidence:.3f}"), ("d", today)
+            notes.append(Field(_PROVENANCE, "0 ", note))
+        new: dict[int, list[Field]] = {}
+        places = {tag: self._place_for(tag) for tag in {field.tag for field in subjects + notes}}
+        for field in subjects + notes:
+            new.setdefault(places[field.tag], []).append(field)
+        return self.rebuilt(gone, new)
+
+    def _place_for(self, new: str) -> int:
+        """Headings follow those that are there, as the first is taken for the main subject."""
+        if new[0] == "6" and (same := [p for p, tag in enumerate(self.tags) if tag[0] == "6"]):
+            return same[-1] + 1
+        return next((p for p, tag in enumerate(self.tags) if tag > new), len(self.tags))

@@ -1,0 +1,105 @@
+"""Tells the format of records from their content."""
+
+import logging
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from skosalign.core.alignment import Alignment
+from skosalign.core.problems import InputError, Notice
+from skosalign.formats import documents, headers
+from skosalign.formats.catalogues import annif, jskos, linked, marc, marcxml, pica, table
+from skosalign.formats.catalogues.batch import Catalogue, Reading
+from skosalign.formats.documents import Document, Input
+from skosalign.formats.endpoint import refuse_url
+from skosalign.formats.files import Source
+from skosalign.formats.headers import UnknownFormat
+from skosalign.formats.rdf import SYNTAXES, Rdf, syntax_of
+from skosalign.formats.tables import Table
+
+log = logging.getLogger(__name__)
+
+
+def streamed(source: Source, reading: Reading) -> Catalogue | None:
+    """The records, if they are in a format other than RDF."""
+    if source.head.startswith(documents.WORKBOOKS):
+        return table.open(source, reading)
+    for opened in (marc.open, marcxml.open, pica.open, jskos.open):
+        if found := opened(source, reading):
+            return found
+    head = source.head[: 2**16].decode(errors="replace").removeprefix("\ufeff")
+    header = headers.find(head)
+    kind = header and header[2]
+    may_be_rdf = kind != "records" or source.name.lower().endswith(tuple(SYNTAXES))
+    if kind == "an alignment" or (may_be_rdf and syntax_of(head, source.name)):
+        return None
+    return table.open(source, reading) or annif.open(source, reading)
+
+
+def parsed(source: Source, reading: Reading) -> Document:
+    """Any other file."""
+    text = documents.text_of(source, reading.text_encoding(source))
+    if reading.context is not None:
+        text = linked.with_context(text, reading.context)
+    return documents.parse(text, source.name)
+
+
+def catalogue(given: Input, reading: Reading, number: int = 0) -> Catalogue:
+    """The records in a file, a graph or an endpoint."""
+    source = None
+    if isinstance(given, str | PathLike):
+        refuse_url(given)
+        log.log(logging.INFO if number < 10 else logging.DEBUG, "Reading %s", given)
+        if found := streamed(source := Source(given), reading):
+            return found
+        document = parsed(source, reading)
+    else:
+        document = documents.load(given, reading.property, vocabulary=False)
+    if isinstance(document, Alignment):
+        raise UnknownFormat(str(given), "this is an alignment, not records")
+    if not isinstance(document, Rdf):
+        raise _no_records(document)
+    return linked.catalogue(document, reading.property, number, source)
+
+
+def _no_records(table: Table) -> UnknownFormat:
+    problem = f"the header is that of {table.kind}, not of records. " * (table.kind != "records")
+    columns = f"The columns must be: {headers.expected('records')}"
+    return UnknownFormat(table.name, f"{problem}{columns}. They are: {', '.join(table.header)}")
+
+
+def is_folder(given: Input) -> bool:
+    return isinstance(given, str | PathLike) and Path(given).is_dir()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All files at any depth, but for hidden ones and the locks of office programs."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def catalogues(inputs: list[Input], reading: Reading) -> Iterator[Catalogue]:
+    """One after the other. In a folder, files that hold something else are passed over."""
+    number = 0
+    for given in inputs:
+        if not is_folder(given):
+            yield catalogue(given, reading, number)
+            number += 1
+        elif annif.subject_files(folder := Path(str(given))):
+            yield annif.open_folder(folder, reading)
+        else:
+            others, first = [], number
+            for path in files_in(folder):
+                try:
+                    yield catalogue(path, reading, number)
+                    number += 1
+                except UnknownFormat:
+                    others.append(str(path))
+            for notice in Notice.of("Files that hold no records, skipped", others):
+                log.warning("%s", notice)
+            if number == first:
+                raise InputError(str(given), "the folder has no file of records")

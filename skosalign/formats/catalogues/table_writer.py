@@ -1,0 +1,165 @@
+"""Writes the rows of a table again, with three columns for what a translation adds."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import polars as pl
+
+from skosalign.formats import headers, tables
+from skosalign.formats.catalogues import cells, columns
+from skosalign.formats.catalogues.batch import SIDES, Changes
+from skosalign.formats.catalogues.headings import Term
+from skosalign.formats.catalogues.output import XLSX, Dialect, Output
+from skosalign.formats.catalogues.rows import Rows
+from skosalign.formats.tables import Table
+
+
+class Column(NamedTuple):
+    """New cells, which are null where the old ones stay. With no title, the column goes."""
+
+    title: str | None
+    cells: pl.Series
+
+
+Save: TypeAlias = Callable[[Table, dict[int, Column], Output], None]
+
+
+def write(
+    rows: Rows, save: Save, has_fixed: Callable[[], bool], changes: Changes, output: Output
+) -> dict[int, str]:
+    """A record with several rows gets its new subjects in each. None is ever refused."""
+    if output.is_dry:
+        return {}
+    found, header = rows.columns, rows.table.header
+    new = {
+        place: Column(header[place], _without(rows, place, changes.removed))
+        for place in found.subjects
+        if len(changes.removed)
+    }
+    if changes.undo:
+        for place in (found.confidence, found.suggestions):
+            if place is not None and not has_fixed():
+                new[place] = Column(None, rows.cells(None))
+    if not (changes.undo and (found.confidence is None or not has_fixed())):
+        remaining = rows.cells(found.target)
+        if found.target in new:
+            remaining = new[found.target].cells.fill_null(remaining)
+        titles = columns.added_titles(
+            "" if found.target is None else header[found.target], rows.reading
+        )
+        free = iter(range(len(header), len(header) + 3))
+        places = found.target, found.confidence, found.suggestions
+        for place, title, texts in zip(
+            places, titles, _filled(rows, remaining, changes), strict=True
+        ):
+            if place in new:
+                texts = texts.fill_null(new[place].cells)
+            new[next(free) if place is None else place] = Column(title, texts)
+    save(rows.table, new, output)
+    return {}
+
+
+def _without(rows: Rows, place: int, removed: pl.DataFrame) -> pl.Series:
+    """The cells of the column that lose a subject."""
+    words, identity = rows.words(place).rename({"side": "column"}), ["place", "column", "key"]
+    hit = words.join(removed, identity, "semi").select("row").unique()
+    kept = words.join(hit, "row", "semi", maintain_order="left").join(
+        removed, identity, "anti", maintain_order="left"
+    )
+    texts = cells.joined(kept, "row", cells.between(kept["word"], rows.reading.separator))
+    texts = hit.join(texts, "row", "left").fill_null("")
+    return pl.repeat(None, len(rows.ids), dtype=pl.String, eager=True).scatter(*texts)
+
+
+def _filled(rows: Rows, remaining: pl.Series, changes: Changes) -> list[pl.Series]:
+    """The targets, their confidences and the suggestions."""
+    separator = rows.reading.separator
+    kept = cells.words(remaining, separator)
+    added, suggested = worded(changes.added, changes.suggested, changes.term, separator)
+    between = cells.between(pl.concat([added["word"], suggested["word"], kept["word"]]), separator)
+    marks = added.group_by("record").agg(
+        pl.col("word").str.join(between), marks=pl.col("confidence").cast(pl.String).str.join(" ")
+    )
+    table = pl.DataFrame({"record": rows.owners, "old": remaining}).with_row_index("row")
+    for other, on in (
+        (marks, "record"),
+        (cells.joined(suggested, "record", between).rename({"word": "suggested"}), "record"),
+        (
+            kept.with_columns(word=pl.lit(cells.KEPT))
+            .pipe(cells.joined, "row", " ")
+            .rename({"word": "kept"}),
+            "row",
+        ),
+    ):
+        table = table.join(other, on, "left", maintain_order="left")
+    record, gains = pl.col("record"), pl.col("word").is_not_null()
+    is_pending = pl.lit(changes.pending.gather(rows.owners))
+    loses = record.is_in(changes.removed["record"].implode())
+    final = pl.when(record.is_in(changes.final.implode())).then(pl.lit("final"))
+    old = pl.when(pl.col("kept").is_not_null()).then("old")
+    return table.select(
+        pl.when(gains).then(pl.concat_str(old, "word", separator=between, ignore_nulls=True)),
+        pl.when(gains)
+        .then(pl.concat_str("kept", "marks", final, separator=" ", ignore_nulls=True))
+        .when(loses | (is_pending & pl.col("kept").is_null()))
+        .then(pl.lit("")),
+        pl.when(is_pending | changes.undo).then(pl.col("suggested").fill_null("")),
+    ).get_columns()
+
+
+def worded(
+    added: pl.DataFrame, suggested: pl.DataFrame, term: Callable[[str], Term], separator: str
+) -> list[pl.DataFrame]:
+    """The tables with the `word` for each concept, which must not hold a separator."""
+    marks = [separator] if separator else [";", "|"]
+    words = {}
+    for concept in pl.concat([added["concept"], suggested["concept"]]).unique():
+        if text := term(concept).text:
+            for mark in marks:
+                text = text.replace(mark, " " if "," in mark else ",")
+            words[concept] = text
+    word = pl.col("concept").replace(words) if words else pl.col("concept")
+    return [table.with_columns(word=word) for table in (added, suggested)]
+
+
+def to_rows(dialect: Dialect, table: Table, new: dict[int, Column], output: Output) -> None:
+    """Only the header and the rows. The usual titles are written in their usual form."""
+    titles, texts = [], []
+    for place in sorted({*range(len(table.header)), *new}):
+        old = table.rows.get_column(str(place), default=None)
+        title, column = new.get(place) or (table.header[place], table.rows[str(place)])
+        if title is not None:
+            if place in new and output.suffix != XLSX:
+                column = tables.as_text(column)
+            titles.append(headers.key(title) if headers.key(title) in ("record", *SIDES) else title)
+            texts.append(column.fill_null("" if old is None else old).alias(str(place)))
+    output.rows(titles, pl.DataFrame(texts), dialect)
+
+
+def to_workbook(
+    content: bytes,
+    sheet: str,
+    header_row: int,
+    table: Table,
+    new: dict[int, Column],
+    output: Output,
+) -> None:
+    """A workbook keeps its other cells and sheets."""
+    if output.suffix != XLSX:
+        formulas = {p: table.rows[str(p)] for p in range(len(table.header)) if p not in new}
+        for place, texts in formulas.items():
+            if (is_formula := texts.str.contains("^[=+@]")).any():
+                new[place] = Column(table.header[place], texts.set(~is_formula, None))
+        return to_rows(Dialect(), table, new, output)
+    from skosalign.formats import workbook
+
+    changed = []
+    for place, (title, texts) in new.items():
+        if title is None or place >= len(table.header):
+            changed.append((header_row, place + 1, title or ""))
+        olds = table.rows.get_column(str(place), default=pl.repeat("", len(texts), eager=True))
+        for line, text, old in zip(table.rows["line"], texts, olds, strict=True):
+            if text not in (None, old):
+                changed.append((line, place + 1, text))
+    output.write(workbook.edited(content, table.name, sheet, changed) if changed else content)
+    return None

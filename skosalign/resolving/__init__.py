@@ -1,0 +1,1 @@
+"""From the subjects that records state to source and target concepts."""

@@ -1,0 +1,70 @@
+"""The vocabulary that the headings in the records make up, where there is no file of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from skosalign.core.vocabulary import Concept, Text
+from skosalign.formats.catalogues import schemes
+from skosalign.formats.catalogues.headings import Heading, fold
+from skosalign.resolving.scope import Scope
+
+
+def implied(
+    uses: Counter[Heading], scope: Scope
+) -> tuple[dict[str, Concept], dict[str, str], list[str]]:
+    """The concepts, their MARC tags, and the labels that several identifiers share.
+
+    A heading with no identifier is the concept that has its label, or else a new one. A source
+    label that fits several is a concept of its own too, since it still says something.
+    """
+    forms: defaultdict[str, Counter[Heading]] = defaultdict(Counter)
+    named: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    spelled: dict[str, str] = {}
+    ambiguous, unidentified = [], []
+
+    def note(iri: str, heading: Heading) -> None:
+        forms[iri][heading] += uses[heading]
+        if heading.parts:
+            named[fold(heading.text)].add((iri, heading.kind))
+
+    for heading, _ in uses.most_common():
+        if iri := scope.own_id(heading):
+            note(spelled.setdefault(schemes.loose(iri), iri), heading)
+        else:
+            unidentified.append(heading)
+    # Among bare IRIs, a word is a slip.
+    if sum(not heading.parts for heading in uses) > sum(bool(heading.parts) for heading in uses):
+        unidentified = [heading for heading in unidentified if heading.scheme]
+    for heading in sorted(unidentified, key=lambda heading: not heading.kind):
+        namesakes = named[fold(heading.text)]
+        found = {
+            iri for iri, kind in namesakes if kind == heading.kind or not (kind and heading.kind)
+        }
+        if len(found) == 1:
+            note(found.pop(), heading)
+        elif not found or scope.side == "source":
+            note(scope.minted(heading), heading)
+            ambiguous += [heading.text] * bool(found)
+    concepts = {iri: _concept(iri, forms[iri]) for iri in sorted(forms)}
+    kinds = {iri: max(_sums((h.kind, n) for h, n in some.items())) for iri, some in forms.items()}
+    return concepts, {iri: kind for iri, (_, kind) in kinds.items()}, ambiguous
+
+
+def _concept(iri: str, forms: Counter[Heading]) -> Concept:
+    """The commonest wording is the label."""
+    ranked = sorted(_sums((h.label, n) for h, n in forms.items() if h.parts), reverse=True)
+    labels = [Text(label) for _, label in ranked]
+    others = {fold(text.value): text for text in reversed(labels)}
+    return Concept(
+        iri,
+        labels=tuple(labels[:1]),
+        synonyms=tuple(sorted(text for text in others.values() if text != labels[0])),
+        notations=tuple(sorted({h.text for h in forms if h.is_notation and h.parts})),
+    )
+
+
+def _sums(counts: Iterable[tuple[str, int]]) -> list[tuple[int, str]]:
+    sums: Counter[str] = Counter()
+    for text, count in counts:
+        sums[text] += count
+    return [(count, text) for text, count in sums.items()]

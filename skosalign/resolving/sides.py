@@ -1,0 +1,100 @@
+"""Tells source subjects from target subjects, where the format does not."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import polars as pl
+
+from skosalign.core.problems import InputError
+from skosalign.formats.catalogues import schemes
+from skosalign.formats.catalogues.batch import SIDES, SOURCE, TARGET, UNSAID
+from skosalign.formats.catalogues.headings import Heading
+from skosalign.resolving.scope import LISTED, Scope
+from skosalign.resolving.tally import Tally
+
+#: Free keywords equal a label now and then. From this share on, they are the vocabulary's.
+_CONTROLLED = 0.2
+
+
+class Stated(NamedTuple):
+    """A distinct subject, how often it is used, and how often by people."""
+
+    number: int
+    side: int
+    key: str
+    uses: int
+    peoples: int
+    headings: list[Heading]
+
+
+def adopt(subjects: list[Stated], scopes: list[Scope], seen: Counter[str]) -> None:
+    """Lets each scope learn by which schemes, not `seen` before, the records mean it."""
+    groups: defaultdict[str, Counter[Heading]] = defaultdict(Counter)
+    earlier = set(seen)
+    for stated in subjects:
+        heading = stated.headings[0]
+        seen[heading.vocabulary] += stated.uses
+        if heading.scheme and heading.vocabulary not in earlier:
+            groups[heading.scheme][heading] += stated.uses
+    for scope in scopes:
+        listed: Counter[str] = Counter()
+        for scheme, uses in groups.items() if scope.concepts else ():
+            if scheme in schemes.VAGUE:
+                known = sum(n for heading, n in uses.items() if scope.knows(heading))
+                if known > _CONTROLLED * uses.total():
+                    scope.lenient.add(scheme)
+            elif not scope.code:
+                listed[scheme] = sum(n for heading, n in uses.items() if scope.identified(heading))
+        for scheme, _ in (+listed).most_common(1):
+            scope.scheme = scope.code = scheme
+
+
+def side_of(stated: Stated, scopes: list[Scope], tally: Tally) -> int:
+    """The side that has the better claim; `UNSAID` if neither has."""
+    if stated.side != UNSAID or not stated.headings:
+        return stated.side
+    heading = stated.headings[0]
+    source, target = (scope.claim(heading) for scope in scopes)
+    if source != target:
+        return SOURCE if source > target else TARGET
+    if source:
+        what = "Concepts that could be of either vocabulary, skipped (give --source, --target)"
+        tally.once(what, heading.words)
+    elif heading.scheme in ("", schemes.KEYWORDS):
+        tally.once("Concepts of neither vocabulary, skipped", heading.words)
+    else:
+        tally.once("Other vocabularies, passed over", heading.scheme)
+    return UNSAID
+
+
+def check_direction(
+    subjects: list[Stated], plain: pl.DataFrame, scopes: list[Scope], name: str
+) -> None:
+    """Refuse a table in which most subjects stand in the other side's column."""
+    straight = sum(
+        plain.filter(side=side)["uses"].sum() for side in (SOURCE, TARGET) if scopes[side]
+    )
+    if sum(stated.uses for stated in subjects) <= straight:
+        return
+    crossed = []
+    for stated in subjects:
+        if stated.side != UNSAID and stated.headings and any(scopes):
+            own, other = (_claim(stated, scopes[side]) for side in (stated.side, 1 - stated.side))
+            straight += stated.uses * (own > other)
+            # A shared namespace is no sign of a swap, where only one vocabulary is known.
+            crossed += [stated] * (other > own and other >= 1)
+    if sum(stated.uses for stated in crossed) > straight:
+        side, example = crossed[0].side, crossed[0].headings[0]
+        raise InputError(
+            name,
+            f"source and target seem to be swapped: the column {SIDES[side]} holds "
+            f"{SIDES[1 - side]} concepts, such as {example.words}. Swap the names of the "
+            "two columns, or the two vocabularies",
+        )
+
+
+def _claim(stated: Stated, scope: Scope) -> float:
+    heading = stated.headings[0]
+    if not scope.concepts and heading.parts:  # Any label may belong to an unknown vocabulary.
+        return LISTED
+    return LISTED if heading.parts and scope.knows(heading) else scope.claim(heading)
