@@ -118,7 +118,7 @@ def resolver_for(
             concepts = rules.source_concepts if side == "source" else rules.target_concepts
             scope = scope.with_rules(concepts, rules.labels, rules.fields)
         scopes.append(scope)
-    return Resolver(scopes[SOURCE], scopes[TARGET], given.get("subdivisions") == "whole", forms)
+    return Resolver(scopes[SOURCE], scopes[TARGET], given, forms)
 
 
 def gathered(records: RecordsInput, resolver: Resolver, given: Mapping[str, Any]) -> Records:
@@ -145,7 +145,7 @@ def dually_indexed(records: Records) -> Records:
     ours = records.ids.filter(records.machine_made)
     report(
         Notice.of(
-            "Records whose target concepts skosalign or another program assigned, not used", ours
+            "Records whose target concepts another program or skosalign assigned, not used", ours
         )
     )
     if not len(both := records.dually_indexed()):

@@ -141,7 +141,7 @@ def survey(
 ) -> tuple[Facts, tuple[Notice, ...]]:
     """The facts, and what is odd. `names` and `options` are repeated in the command to run next."""
     seen = _Survey()
-    resolver = Resolver(Scope("source"), Scope("target"), options.get("subdivisions") == "whole")
+    resolver = Resolver(Scope("source"), Scope("target"), options)
     records = gather(map(seen.watching, catalogues), resolver, False)
     facts: Facts = {"records": seen.held, "format": ", ".join(seen.formats)}
     facts |= {

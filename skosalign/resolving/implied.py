@@ -1,8 +1,10 @@
 """The vocabulary that the headings in the records make up, where there is no file of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from skosalign.core.problems import InputError
+from skosalign.core.text import excerpt
 from skosalign.core.vocabulary import Concept, Text
 from skosalign.formats.catalogues import schemes
 from skosalign.formats.catalogues.headings import Heading, fold
@@ -68,3 +70,16 @@ def _sums(counts: Iterable[tuple[str, int]]) -> list[tuple[int, str]]:
     for text, count in counts:
         sums[text] += count
     return [(count, text) for text, count in sums.items()]
+
+
+def check_commas(labels: Collection[str], name: str) -> None:
+    """A comma may be part of a label. But not where what follows it is mostly a label too."""
+    lists = [label.split(",") for label in labels if "," in label]
+    firsts = {fold(label.partition(",")[0]) for label in labels}
+    doubtful = [",".join(parts) for parts in lists if firsts.issuperset(map(fold, parts[1:]))]
+    if len(doubtful) > max(2, len(lists) / 2):
+        raise InputError(
+            name,
+            f'cells such as "{excerpt(doubtful[0], 60)}" seem to list several subjects. If so, '
+            'give --separator ","; if not, --separator ";"',
+        )

@@ -1,7 +1,7 @@
 """Finds the side and the concepts of each distinct subject."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -13,7 +13,7 @@ from skosalign.formats.catalogues.headings import Heading
 from skosalign.formats.catalogues.keys import headings_of, mended_iri
 from skosalign.resolving import sides
 from skosalign.resolving.forms import Forms
-from skosalign.resolving.implied import implied
+from skosalign.resolving.implied import check_commas, implied
 from skosalign.resolving.scope import Scope
 from skosalign.resolving.sides import Stated
 from skosalign.resolving.tally import Tally
@@ -41,16 +41,21 @@ class Meaning(NamedTuple):
 
 
 class Resolver:
-    """Source headings count by component, unless they are taken `whole`.
+    """Source headings count by component, unless the `options` take them whole.
 
     A scope with no concepts gets them from the headings, which `implied` then has by side.
     `forms` is told how each concept is written.
     """
 
     def __init__(
-        self, source: Scope, target: Scope, whole: bool, forms: Forms | None = None
+        self,
+        source: Scope,
+        target: Scope,
+        options: Mapping[str, object],
+        forms: Forms | None = None,
     ) -> None:
-        self.scopes, self._whole = [source, target], whole
+        self.scopes, self._whole = [source, target], options.get("subdivisions") == "whole"
+        self._has_separator = bool(options.get("separator"))
         self.tally, self.forms = Tally(), forms
         self.implied: dict[int, Vocabulary] = {}
         self.vocabularies: Counter[str] = Counter()
@@ -121,6 +126,8 @@ class Resolver:
         for side in (SOURCE, TARGET):
             own = [stated for stated, other in zip(new, found, strict=True) if other == side]
             if own and not self.scopes[side].concepts:
+                if not self._has_separator:
+                    check_commas([stated.key for stated in own if stated.side == side], name)
                 self._imply(side, own)
         for stated, side in zip(new, found, strict=True):
             concepts: list[str | None] = []

@@ -184,8 +184,9 @@ class Scope:
 
     def _loose(self, iri: str) -> str:
         """Only where all concepts are known can one tell that letter case does not part two."""
-        iri = schemes.loose(iri)
-        return fold(iri).rstrip("/") if self.complete else iri
+        if self.complete:
+            return schemes.loose(fold(iri)).lower().rstrip("/")
+        return schemes.loose(iri)
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:

@@ -79,8 +79,12 @@ def check_direction(
     crossed = []
     for stated in subjects:
         if stated.side != UNSAID and stated.headings and any(scopes):
-            own, other = (_claim(stated, scopes[side]) for side in (stated.side, 1 - stated.side))
-            straight += stated.uses * (own > other)
+            heading, scope = stated.headings[0], scopes[stated.side]
+            own, other = _claim(heading, scope), _claim(heading, scopes[1 - stated.side])
+            # Two vocabularies may share a label, and an unknown one may have any.
+            if own > other or (heading.parts and (own or not scope.concepts)):
+                straight += stated.uses
+                continue
             # A shared namespace is no sign of a swap, where only one vocabulary is known.
             crossed += [stated] * (other > own and other >= 1)
     if sum(stated.uses for stated in crossed) > straight:
@@ -93,8 +97,5 @@ def check_direction(
         )
 
 
-def _claim(stated: Stated, scope: Scope) -> float:
-    heading = stated.headings[0]
-    if not scope.concepts and heading.parts:  # Any label may belong to an unknown vocabulary.
-        return LISTED
+def _claim(heading: Heading, scope: Scope) -> float:
     return LISTED if heading.parts and scope.knows(heading) else scope.claim(heading)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from skosalign.core.problems import InputError, Notice
+from skosalign.formats import files
 from skosalign.formats.catalogues.batch import (
     RECORDS,
     SUBJECTS,
@@ -21,7 +22,7 @@ from skosalign.formats.catalogues.batch import (
 )
 from skosalign.formats.catalogues.fields import Field
 from skosalign.formats.catalogues.headings import Term
-from skosalign.formats.catalogues.output import Output
+from skosalign.formats.catalogues.output import TABLE_SUFFIXES, Output
 from skosalign.formats.files import Source
 
 MAX_RECORD_BYTES = 2**24
@@ -124,6 +125,8 @@ def catalogue(
             offset += len(data)
         yield batch.built()
 
+    if (own := files.suffix(source.name)) not in (*suffixes, *TABLE_SUFFIXES):
+        suffixes += (own,) * bool(own)
     return Catalogue(source.name, format, suffixes, batches, False, field_for)
 
 
