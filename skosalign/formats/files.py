@@ -25,7 +25,7 @@ Sink: TypeAlias = Callable[[bytes], object]
 
 #: Of a file that is read whole. One that is read block by block may have any size.
 MAX_BYTES = 2**30
-BLOCK = 2**22
+BLOCK = 2**23
 _HEAD = 2**20
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
