@@ -1,4 +1,7 @@
-"""Real Oxigraph and Virtuoso servers on loopback, and a client that shares no code with ours."""
+"""Real Oxigraph and Virtuoso servers on loopback, and a client that shares no code with ours.
+
+Tests load this as a plugin, to share one server of each kind. PYTEST_DONT_REWRITE
+"""
 
 import json
 import shutil
@@ -73,9 +76,6 @@ class Server:
         return int(
             self.select(f"SELECT (COUNT(*) AS ?n) {{ GRAPH <{graph}> {{ ?s ?p ?o }} }}")[0][0]
         )
-
-    def graphs(self):
-        return {g for (g,) in self.select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }")}
 
     def load(self, *turtles, graph=None):
         """Puts the texts into a graph, by default a new one, and gives its name."""

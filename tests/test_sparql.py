@@ -1,97 +1,100 @@
-"""The published query, on stores that run no code of ours."""
+"""The published queries, on stores that run no code of ours."""
 
-import json
-import socket
-import subprocess
-import sysconfig
-import time
-import urllib.parse
-import urllib.request
-from pathlib import Path
+import random
 
 import pytest
 import rdflib
-from helpers import EXAMPLE, assigned, rows
+from helpers import EXAMPLE, R, S, assigned, rows, rule, write_records
+from servers import as_triples
 
 import skosalign as sa
+from skosalign.formats import construct
 
-OXIGRAPH = Path(sysconfig.get_path("scripts")) / "oxigraph"
+pytest_plugins = ["servers"]
+
+FIRINGS = ["equal", "contains", "within", "all", "cascade"]
 
 
-def pending(folder, property):
+def pending(property):
     """The example's records with source concepts only, as N-Triples."""
-    triples = (
+    return "".join(
         f"<{row['record']}> <{property}> <{concept}> .\n"
         for row in rows(EXAMPLE / "records.tsv")
         if not row["target"]
         for concept in row["source"].split()
     )
-    (folder / "records.nt").write_text("".join(triples))
-    return folder / "records.nt"
 
 
-def ask_server(folder, files, query):
-    for file in files:
-        subprocess.run([OXIGRAPH, "load", "--location", folder, "--file", file], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    request = urllib.request.Request(
-        f"http://{address}/query",
-        urllib.parse.urlencode({"query": query}).encode(),
-        {"Accept": "application/sparql-results+json"},
+@pytest.fixture(scope="module", params=["working", "published", *FIRINGS])
+def case(request, alignment, tmp_path_factory):
+    """The query, the Turtle to load, and what `translate` gives."""
+    folder, aim = tmp_path_factory.mktemp("query"), {}
+    rules = sa.publish(alignment).alignment if request.param == "published" else alignment
+    if request.param in FIRINGS:
+        learning = sa.learn(EXAMPLE / "records.tsv", grouping="clustering", firing=request.param)
+        rules, aim = learning.alignment, {"cutoff": 0}
+    query, triples = sa.publish(rules, folder / "rules.rq", property="dc:subject", **aim).files
+    other = sa.publish(alignment.with_rules(list(alignment)[::2]), folder / "other.rq").files[1]
+    records = pending(rdflib.DC.subject)
+    foreign = "".join(
+        f'{line.rsplit(maxsplit=2)[0]} <http://third.example/c>, "a keyword" .\n'
+        for line in records.splitlines()
     )
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with subprocess.Popen([OXIGRAPH, "serve", "--location", folder, "--bind", address]) as server:
-        try:
-            for _ in range(100):
-                try:
-                    found = json.load(opener.open(request, timeout=60))["results"]["bindings"]
-                except urllib.error.URLError as error:
-                    if not isinstance(error.reason, ConnectionRefusedError):
-                        raise
-                    time.sleep(0.1)
-                else:
-                    return [
-                        [b[v]["value"] for v in ("record", "concept", "confidence")] for b in found
-                    ]
-            pytest.fail("the server did not start")
-        finally:
-            server.terminate()
-
-
-def ask_rdflib(folder, files, query):
-    graph = rdflib.Graph()
-    for file in files:
-        graph.parse(file)
-    return graph.query(query)
-
-
-@pytest.mark.parametrize("ask", [ask_server, ask_rdflib])
-@pytest.mark.parametrize("form", ["working", "published"])
-def test_the_query_gives_what_translate_gives(tmp_path, alignment, ask, form):
-    rules = alignment if form == "working" else sa.publish(alignment).alignment
-    query, triples = sa.publish(rules, tmp_path / "rules.rq", property="dc:subject").files
-    other = sa.publish(sa.learn(EXAMPLE / "test.tsv").alignment, tmp_path / "other.rq").files[1]
-    # Neither loading the rules twice nor another alignment's rules may change anything.
-    files = [pending(tmp_path, rdflib.DC.subject), triples, triples, other]
-    found = ask(tmp_path / "store", files, query.read_text())
-    expected = assigned(sa.translate(rules, EXAMPLE / "records.tsv"))
-    assert len(expected) > 50
-    assert sorted((str(r), str(c), float(p)) for r, c, p in found) == sorted(expected)
-
-
-@pytest.mark.parametrize("ask", [ask_server, ask_rdflib])
-@pytest.mark.parametrize("firing", ["equal", "contains", "within", "all", "cascade"])
-def test_subjects_of_other_vocabularies_do_not_disturb_a_firing(tmp_path, ask, firing):
-    rules = sa.learn(EXAMPLE / "records.tsv", grouping="clustering", firing=firing).alignment
-    query, triples = sa.publish(rules, tmp_path / "rules.rq", cutoff=0).files
-    records = pending(tmp_path, rdflib.DCTERMS.subject)
-    lines = records.read_text().splitlines()
-    others = (
-        f'{line.rsplit(maxsplit=2)[0]} <http://third.example/c>, "a keyword" .' for line in lines
-    )
-    (tmp_path / "others.ttl").write_text("\n".join(others))
-    found = ask(tmp_path / "store", [records, tmp_path / "others.ttl", triples], query.read_text())
-    expected = assigned(sa.translate(rules, EXAMPLE / "records.tsv", cutoff=0))
+    expected = assigned(sa.translate(rules, EXAMPLE / "records.tsv", **aim))
     assert len(expected) > 5
-    assert sorted((str(r), str(c), float(p)) for r, c, p in found) == sorted(expected)
+    # Foreign subjects, loading the rules twice, and another alignment's rules must change nothing.
+    texts = records, foreign, *(file.read_text() for file in (triples, triples, other))
+    return query.read_text(), texts, sorted(expected)
+
+
+def plain(found):
+    return sorted((str(record), str(concept), float(sure)) for record, concept, sure in found)
+
+
+def test_the_query_gives_on_a_server_what_translate_gives(server, case):
+    query, texts, expected = case
+    assert plain(server.select(query, server.load(*texts))) == expected
+
+
+def test_the_query_gives_on_rdflib_what_translate_gives(case):
+    query, texts, expected = case
+    assert (
+        plain(rdflib.Graph().parse(data="".join(texts), format="turtle").query(query)) == expected
+    )
+
+
+def test_construct_queries_give_what_translate_gives(server, tmp_path):
+    draw, names = random.Random(1), [f"c{n}" for n in range(200)]
+    lefts = ["{}", "{} AND {}", "{} AND NOT {}", "{} AND NOT {} AND NOT {} OR {} AND {} AND {}"]
+    rights = ["t{}", "t{} AND u", "t{} OR u", "t{0} AND u OR t{0} AND v"]
+    rules = sa.Alignment.of(
+        rule(
+            draw.choice(lefts).format(*draw.sample(names, 6)),
+            draw.choice(rights).format(n),
+            relation=draw.choice("<<=>~"),
+        )
+        for n in range(2500)
+    )
+    records = [(" ".join(draw.sample(names, 5)), "") for _ in range(60)]
+    table = write_records(tmp_path / "records.tsv", records)
+    graph, queries = server.load(as_triples(table)), construct.files(rules, tmp_path / "q.rq")
+    assert [path.name for path in queries][:2] == ["q.rq", "q.2.rq"]
+    found = {
+        (str(s), str(o))
+        for [query] in queries.values()
+        for s, _, o in server.construct(query, graph)
+    }
+    assert len(found) > 500
+    assert found == {(r, c) for r, c, _ in assigned(sa.translate(rules, table))}
+
+
+def test_a_construct_query_is_paged_as_its_comment_says(server, tmp_path):
+    rules = sa.Alignment.of([rule("a AND NOT b", "x AND y")])
+    [[query]] = construct.files(rules, tmp_path / "q.rq").values()
+    graph = server.load("".join(f"<{R}{n}> <{rules.property}> <{S}a> .\n" for n in range(5500)))
+    found, last = set(), None
+    while last != (greatest := max((str(s) for s, _, _ in found), default="")):
+        last = greatest
+        paged = query.replace('>= ""', f'>= "{last}"') + "ORDER BY STR(?record) LIMIT 5000"
+        found |= set(server.construct(paged, graph))
+    assert len(found) == 11_000
