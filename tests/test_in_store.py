@@ -217,3 +217,18 @@ def test_a_missing_or_wrong_login(server, into, tmp_path, monkeypatch):
     monkeypatch.delenv("SKOSALIGN_SERVER")
     with pytest.raises(sa.SkosalignError, match=r"wants a login\. Set SKOSALIGN_SERVER=http://127"):
         sa.translate_in_store(SIMPLE, records, into)
+
+
+def test_a_second_server_with_all_graphs_as_its_default(server, into, alignment, tmp_path):
+    if not isinstance(server, Oxigraph):
+        pytest.skip("Virtuoso's default graph always is the union")
+    union = Oxigraph(tmp_path)
+    union.command.append("--union-default-graph")
+    union.start()
+    try:
+        union.load(as_triples(RECORDS))
+        for _ in range(2):
+            sa.translate_in_store(alignment, sa.Endpoint(union.url), into)
+            assert added(union, into) == sorted(assigned(sa.translate(alignment, RECORDS)))
+    finally:
+        union.kill()

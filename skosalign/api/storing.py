@@ -99,7 +99,6 @@ def translate_in_store(
         scratch.load(sparql.statements(program))
         pattern = sparql.pattern(program.firing, scratch.base + "has", least)
         earlier = set(additions.values("?record"))
-        insertion = additions.insertion(property, origin, scratch.graph, pattern)
         assigned = translated = done = 0
         for batch in pieces(pending, batch_size):
             catalogue.stage(batch)
@@ -108,7 +107,7 @@ def translate_in_store(
                 assigned, translated = assigned + concepts, translated + reached
             else:
                 additions.remove([record for record in batch if record in earlier])
-                scratch.update(insertion)
+                additions.insert(property, origin, scratch.graph, scratch.prologue, pattern)
             scratch.check_intact()
             done += len(batch)
             log.info("Done with %s of %s", f"{done:,}", counted(len(pending), "record"))

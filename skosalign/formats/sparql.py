@@ -123,7 +123,6 @@ def _by_vote(matches: str, cutoff: float) -> str:
     least = too_low - MAX_POINTS if too_low < len(CONFIDENCES) else CERTAIN
     # Joining a table of triples here instead is slow on Oxigraph, and fails on Virtuoso.
     table = "".join(f"{round(confidence * 1000):03}" for confidence in CONFIDENCES)
-    # In a subquery, the filter spares the rows under the cut-off the slow look-up that follows.
     chosen = _subquery(
         "?record ?concept ?sum",
         "# The strongest rule for each concept, plus the weighted mean of the votes for it.",

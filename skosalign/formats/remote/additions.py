@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from skosalign.core.problems import InputError
 from skosalign.formats.iris import OURS, RDF
 from skosalign.formats.remote.client import Client
 from skosalign.formats.remote.paging import Pager, among
@@ -48,13 +49,19 @@ class Additions:
                 f"DELETE {{ {self._template('?property')} }} WHERE {{ {some} {notes} }}"
             )
 
-    def insertion(self, property: str, origin: str, graph: str, pattern: str) -> str:
-        """Adds what the `pattern` finds in that `graph`. The notes' IRIs go on with `origin`."""
+    def insert(self, property: str, origin: str, graph: str, prologue: str, pattern: str) -> None:
+        """Add what the `pattern` finds in that `graph`. The notes' IRIs go on with `origin`."""
         digest = 'MD5(CONCAT(STR(?record), " ", STR(?concept)))'
-        return (
-            f"INSERT {{ {self._template(f'<{property}>')} }} USING <{graph}> WHERE {{\n{pattern}\n"
-            f'BIND(IRI(CONCAT("{NOTES}{origin}:", {digest})) AS ?note) }}'
-        )
+        named = f'BIND(IRI(CONCAT("{NOTES}{origin}:", {digest})) AS ?note)'
+        head = f"{prologue}INSERT {{ {self._template(f'<{property}>')} }}"
+        try:
+            self.client.update(f"{head} USING <{graph}> WHERE {{\n{pattern}\n{named} }}")
+        except InputError as error:
+            # Oxigraph refuses USING if its default graph is the union of all. GRAPH cannot serve
+            # everywhere: around a union of subqueries, it makes Virtuoso lose rows.
+            if "using-union-graph" not in str(error):
+                raise
+            self.client.update(f"{head} WHERE {{ GRAPH <{graph}> {{\n{pattern}\n}} {named} }}")
 
     def _template(self, property: str) -> str:
         return (

@@ -33,6 +33,10 @@ class Scratch:
     def graph(self) -> str:
         return SCRATCH + tag(self.into)
 
+    @property
+    def prologue(self) -> str:
+        return sparql.prologue(self.base)
+
     @contextmanager
     def opened(self) -> Iterator[None]:
         """The graph is new, and is dropped afterwards."""
@@ -66,12 +70,12 @@ class Scratch:
 
     def update(self, text: str) -> None:
         """Send an update that uses the prefixes of the rules."""
-        self.client.update(sparql.prologue(self.base) + text)
+        self.client.update(self.prologue + text)
 
     def number(self, selected: str, pattern: str) -> int:
         """Count in the graph, with the prefixes of the rules."""
         query = Pager(self.client, self.graph).query(f"({selected} AS ?count)", pattern)
-        return self.client.number(sparql.prologue(self.base) + query)
+        return self.client.number(self.prologue + query)
 
     def check_intact(self) -> None:
         """Without its rules, a run would add nothing and report success."""
