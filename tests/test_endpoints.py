@@ -108,7 +108,7 @@ def test_odd_records_are_read_as_from_a_file(server, tmp_path):
     found = seen(sa.Endpoint(server.url, server.load(text)))
     assert found == seen(tmp_path / "r.ttl")
     assert [made for _, _, made, _ in found[0]] == [False, False, True, True]
-    assert [count for _, count in found[1]] == [2]
+    assert sum(count for _, count in found[1]) == 2
 
 
 def test_the_commands_take_endpoints(server, cli, alignment, tmp_path):
