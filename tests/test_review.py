@@ -80,6 +80,14 @@ def test_a_label_is_never_blank_and_a_cycle_ends(review):
     assert detail(review, "a", "x")["sources"][0]["paths"] == [["Baking"]]
 
 
+def test_a_heading_that_no_rule_names_is_shown_in_words(tmp_path):
+    (path := tmp_path / "r.tsv").write_text("record\tsource\ttarget\n1\tBees\tApiculture\n")
+    sa.learn(path, tmp_path / "rules.tsv")
+    path.write_text("record\tsource\n2\tCritical point\n")
+    with sa.review(tmp_path / "rules.tsv", path, browser=False) as review:
+        assert ask(review, "concepts")["concepts"][0]["label"].lower() == "critical point"
+
+
 def test_deprecated_and_vanished_concepts_are_marked_and_not_proposed(review):
     assert listed(review, show="outdated") == ["f < old", "gone < z"]
     [old] = detail(review, "f", "old")["targets"]

@@ -36,26 +36,36 @@ class Shadow:
 
     def over(self, table: pl.DataFrame) -> dict[int, list[Matter]]:
         """The positions of the rules that it falls on, each with what is left of that rule."""
-        found = {}
-        positions = self._candidates(table)
-        for position, row in zip(positions, table[positions].select(IDENTITY).rows(), strict=True):
+        plain, others = self._candidates(table)
+        found: dict[int, list[Matter]] = {position: [] for position in plain}
+        for position, row in zip(others, table[others].select(IDENTITY).rows(), strict=True):
             if (rest := self._rest(rule := Matter(*row))) != [rule]:
                 found[position] = rest
         return found
 
-    def _candidates(self, table: pl.DataFrame) -> pl.Series:
+    def _candidates(self, table: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        """The rules that plainly go, as `a AND b < x` does under `a < x`, and those that may."""
         concepts = [*self._alone, *{concept for concept, _ in self._rules}]
         if not concepts:
-            return pl.Series(dtype=pl.UInt32)
+            return pl.Series(dtype=pl.UInt32), pl.Series(dtype=pl.UInt32)
         near = table.with_row_index("at").filter(pl.col("left").str.contains_any(concepts))
-        left, right = terms(near["left"]), terms(near["right"]).select("side", target="concept")
-        keys = pl.DataFrame(
-            list(self._rules), {"concept": pl.String, "target": pl.String}, orient="row"
-        )
+        left = terms(near["left"]).filter(~pl.col("negated"))
+        right = terms(near["right"]).select("side", target="concept")
+        rows = [
+            (*key, any((m.left, m.right) == key and m.relation in TRANSLATING for _, m in judged))
+            for key, judged in self._rules.items()
+        ]
+        schema = {"concept": pl.String, "target": pl.String, "single": pl.Boolean}
+        keys = pl.DataFrame(rows, schema, orient="row")
         pairs = left.join(right, on="side").join(keys, on=["concept", "target"])
-        needed = left.filter(~pl.col("negated"))
-        alone = needed.filter(pl.col("concept").is_in(self._alone), pl.col("branch").is_unique())
-        return near["at"].gather(pl.concat([pairs["side"], alone["side"]]).unique().sort())
+        alone = left.filter(pl.col("concept").is_in(self._alone), pl.col("branch").is_unique())
+        plain = near[pairs.filter("single")["side"].unique()].filter(
+            pl.col("relation").is_in(TRANSLATING),
+            pl.col("left").str.contains(" AND ") & ~pl.col("left").str.contains(" OR "),
+            ~pl.col("right").str.contains(" "),
+        )["at"]
+        others = near["at"].gather(pl.concat([pairs["side"], alone["side"]]).unique())
+        return plain.sort(), others.filter(~others.is_in(plain.implode())).sort()
 
     def _rest(self, rule: Matter) -> list[Matter]:
         kept = defaultdict(list)

@@ -11,7 +11,7 @@ from skosalign.core.decisions import NO_COUNTERPART, RIGHT, WRONG, Matter
 from skosalign.core.expression import Expression
 from skosalign.core.rule import SUGGESTING
 from skosalign.formats.decisions import beside
-from skosalign.reviewing.concepts import Json
+from skosalign.reviewing.concepts import Json, minted_words
 from skosalign.reviewing.showing import View
 from skosalign.reviewing.trial import wilson
 
@@ -46,7 +46,11 @@ def start(view: View) -> Json:
         "certain": int((confidences == 1).sum()),
         "reviewer": desk.reviewer,
         **{
-            side: (known and known.scheme.title) or scheme.title or scheme.iri or side.title()
+            side: (known and known.scheme.title)
+            or scheme.title
+            or minted_words(scheme.iri)
+            or scheme.iri
+            or side.title()
             for side, scheme, known in zip(
                 ("source", "target"),
                 (alignment.source, alignment.target),
