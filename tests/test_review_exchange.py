@@ -21,7 +21,7 @@ def files(tmp_path):
 
 def export(files, name):
     path = files["alignment"].with_name(name)
-    assert sa.export_queue(output=path, **files) == 8
+    assert sa.export_queue(output=path, show="all", **files) == 8
     return path
 
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import unquote_plus
 
 import polars as pl
 
 from skosalign.core.expression import Expression
 from skosalign.core.text import namespace
 from skosalign.core.vocabulary import Concept, Text, Vocabulary, preferred
-from skosalign.formats.glossary import MINTED
+from skosalign.formats.catalogues.schemes import in_words
 
 Json = dict[str, Any]
 DEPRECATED, GONE = "deprecated", "gone"
@@ -41,8 +40,8 @@ class Concepts:
     def _concept(self, iri: str) -> Concept:
         if (known := self._known.get(iri)) and (known.labels or iri not in self._labels):
             return known
-        label = self._labels.get(iri) or minted_words(iri)
-        return (known or Concept(iri))._replace(labels=(Text(label),) if label else ())
+        label = self._labels.get(iri) or in_words(iri)
+        return (known or Concept(iri))._replace(labels=(Text(label),) if label != iri else ())
 
     def flaw(self, iri: str) -> str:
         """`DEPRECATED`, `GONE` from the vocabulary, or nothing."""
@@ -117,11 +116,6 @@ class Concepts:
         ):
             path.append(upper[0])
         return [self.label(ancestor, language) for ancestor in reversed(path)]
-
-
-def minted_words(iri: str) -> str:
-    """The words in an IRI that we made for a heading or a list that had none."""
-    return unquote_plus(iri.rstrip(":").rpartition(":")[2]) if iri.startswith(MINTED) else ""
 
 
 def _has(word: str) -> pl.Expr:

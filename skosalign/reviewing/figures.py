@@ -10,8 +10,9 @@ from skosalign.core.curve import CUTOFFS, Aim
 from skosalign.core.decisions import NO_COUNTERPART, RIGHT, WRONG, Matter
 from skosalign.core.expression import Expression
 from skosalign.core.rule import SUGGESTING
+from skosalign.formats.catalogues.schemes import in_words
 from skosalign.formats.decisions import beside
-from skosalign.reviewing.concepts import Json, minted_words
+from skosalign.reviewing.concepts import Json
 from skosalign.reviewing.showing import View
 from skosalign.reviewing.trial import wilson
 
@@ -48,8 +49,7 @@ def start(view: View) -> Json:
         **{
             side: (known and known.scheme.title)
             or scheme.title
-            or minted_words(scheme.iri)
-            or scheme.iri
+            or in_words(scheme.iri.removesuffix(":"))
             or side.title()
             for side, scheme, known in zip(
                 ("source", "target"),
