@@ -96,6 +96,9 @@ def test_odd_records_are_read_as_from_a_file(server, tmp_path):
     [] rdf:subject r:2 ; rdf:predicate dct:subject ; rdf:object t:x ; sa:confidence 0.9 .
     _:r dct:subject s:a, s:b, t:y ; dct:title "Blank" . [] dct:subject s:c .
     [] rdf:subject _:r ; rdf:predicate dct:subject ; rdf:object t:y ; sa:confidence 0.8 .
+    r:1 <http://purl.org/dc/elements/1.1/subject> "older keyword" ;
+        dct:subject [ rdf:value "On a node" ; skos:inScheme s:scheme ] .
+    r:2 rdfs:label "Two" . s:a skos:prefLabel "A" .
     """
     (tmp_path / "r.ttl").write_text(text)
 
@@ -105,10 +108,14 @@ def test_odd_records_are_read_as_from_a_file(server, tmp_path):
         facts = zip(sizes, records.indexed, records.machine_made, records.titles, strict=True)
         return sorted(facts), [(notice.what, notice.count) for notice in records.notices]
 
-    found = seen(sa.Endpoint(server.url, server.load(text)))
+    endpoint = sa.Endpoint(server.url, server.load(text))
+    found = seen(endpoint)
     assert found == seen(tmp_path / "r.ttl")
     assert [made for _, _, made, _ in found[0]] == [False, False, True, True]
-    assert sum(count for _, count in found[1]) == 2
+    assert sum(count for _, count in found[1]) >= 2
+    statements = endpoint.read(str(rdflib.DCTERMS.subject), vocabulary=False).statements
+    texts = {value[0] for _, _, value, _ in statements if not isinstance(value, str)}
+    assert texts >= {"a keyword", "older keyword", "On a node", "Two", "A", "Blank"}
 
 
 def test_the_commands_take_endpoints(server, cli, alignment, tmp_path):

@@ -4,10 +4,12 @@ import logging
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from skosalign.core.alignment import DCT_SUBJECT
 from skosalign.core.problems import InputError, Notice
 from skosalign.formats import owl, skos
+from skosalign.formats.catalogues import linked
 from skosalign.formats.endpoint import Endpoint
-from skosalign.formats.iris import DCT, OURS, RDF, SKOS, WELL_KNOWN
+from skosalign.formats.iris import OURS, RDF, SKOS, WELL_KNOWN
 from skosalign.formats.rdf import TYPE, Iris, Literal, Rdf, Term
 from skosalign.formats.remote.client import Client
 from skosalign.formats.remote.paging import Pager, among
@@ -16,7 +18,6 @@ log = logging.getLogger(__name__)
 
 Triple: TypeAlias = tuple[Term, Term, Term]
 
-_TITLES = (DCT + "title", WELL_KNOWN["dc"] + "title")
 _KINDS = ("Concept", "ConceptScheme", "Collection", "OrderedCollection")
 _SIGNS = ("prefLabel", "broader", "narrower", "related", "hasTopConcept")
 
@@ -45,11 +46,20 @@ def advice(pager: Pager) -> str:
 
 
 def _records(pager: Pager, property: str) -> Iterator[Triple]:
-    """The subjects and titles of each record, and the notes on subjects that we assigned."""
-    has = f"?s <{property}> ?o"
-    titled = f"?s <{property}> ?any . ?s ?p ?title FILTER(?p IN ({_listed(*_TITLES)}))"
-    noted = f"?note <{OURS}confidence> ?confidence ; <{RDF}subject> ?s ; <{RDF}object> ?o . {has} ."
-    parts = {has: "?s ?o", titled: "?s ?p ?title", noted: "?s ?o ?confidence"}
+    """What the reader of RDF records looks at: subjects and their names, titles, and our notes."""
+    has, about = f"?s <{property}> ?o .", _listed(*linked._NAMES, *linked._SCHEMES)
+    named, titles = f"{has} FILTER(!isBlank(?o))", _listed(*linked._TITLES)
+    note = f"?note <{OURS}confidence> ?confidence ; <{RDF}subject> ?s ; <{RDF}object> ?o ."
+    node = f"OPTIONAL {{ ?o ?q ?about FILTER(?q IN ({about})) }} OPTIONAL {{ {note} }}"
+    parts = {
+        named: "?s ?o",
+        f"{note} {named}": "?s ?o ?confidence",
+        f"{has} {node} FILTER(isBlank(?o))": "?s ?o ?q ?about ?confidence",
+        f"?s <{property}> ?any . ?s ?p ?text FILTER(?p IN ({titles}))": "?s ?p ?text",
+    }
+    if property == DCT_SUBJECT:
+        keywords = f"?s ?p ?text FILTER(?p = <{WELL_KNOWN['dc']}subject> && isLiteral(?text))"
+        parts[keywords] = "?s ?p ?text"
     rows = [
         row
         for pattern, names in parts.items()
@@ -57,19 +67,25 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
     ]
     # All that is said of a blank node must come in one reply.
     either = " UNION ".join(f"{{ {pattern} FILTER(isBlank(?s)) }}" for pattern in parts)
-    rows += pager.blank_rows("?s ?o ?p ?title ?confidence", either)
-    for number, row in enumerate(rows):
-        if "title" in row:
-            yield row["s"], row["p"], row["title"]
-            continue
-        yield row["s"], property, row["o"]
+    rows += pager.blank_rows("?s ?o ?p ?text ?q ?about ?confidence", either)
+    notes: dict[tuple[Term, Term], Term] = {}
+    for row in rows:
+        yield (row["s"], row["p"], row["text"]) if "text" in row else (row["s"], property, row["o"])
+        if "about" in row:
+            yield row["o"], row["q"], row["about"]
         if "confidence" in row:
-            note = f"_:note{number}"
-            yield note, TYPE, RDF + "Statement"
-            yield note, RDF + "subject", row["s"]
-            yield note, RDF + "predicate", property
-            yield note, RDF + "object", row["o"]
-            yield note, OURS + "confidence", row["confidence"]
+            notes[row["s"], row["o"]] = row["confidence"]
+    for number, ((record, subject), confidence) in enumerate(notes.items()):
+        name = f"_:note{number}"
+        yield name, TYPE, RDF + "Statement"
+        yield name, RDF + "subject", record
+        yield name, RDF + "predicate", property
+        yield name, RDF + "object", subject
+        yield name, OURS + "confidence", confidence
+    subjects = {o for row in rows if isinstance(o := row.get("o"), str) and not o.startswith("_:")}
+    for some in among("?s", sorted(subjects)):
+        for row in pager.rows("?s ?p ?o", f"{some} ?s ?p ?o FILTER(?p IN ({about}))"):
+            yield row["s"], row["p"], row["o"]
 
 
 def _vocabulary(pager: Pager) -> tuple[list[Triple], tuple[Notice, ...]]:
