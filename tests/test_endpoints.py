@@ -93,7 +93,8 @@ def test_a_scheme_with_more_top_concepts_than_the_cap(server):
 def test_odd_records_are_read_as_from_a_file(server, tmp_path):
     text = f"""{PREFIXES}
     r:1 dct:subject s:a, t:x, "a keyword", [] ; dct:title "One" . r:2 dct:subject s:a, t:x .
-    [] rdf:subject r:2 ; rdf:predicate dct:subject ; rdf:object t:x ; sa:confidence 0.9 .
+    [] rdf:subject r:2 ; rdf:predicate dct:subject ; rdf:object t:x ; sa:confidence 0.9 ;
+        sa:final "yes" .
     _:r dct:subject s:a, s:b, t:y ; dct:title "Blank" . [] dct:subject s:c .
     [] rdf:subject _:r ; rdf:predicate dct:subject ; rdf:object t:y ; sa:confidence 0.8 .
     r:1 <http://purl.org/dc/elements/1.1/subject> "older keyword" ;
@@ -115,7 +116,7 @@ def test_odd_records_are_read_as_from_a_file(server, tmp_path):
     assert sum(count for _, count in found[1]) >= 2
     statements = endpoint.read(str(rdflib.DCTERMS.subject), vocabulary=False).statements
     texts = {value[0] for _, _, value, _ in statements if not isinstance(value, str)}
-    assert texts >= {"a keyword", "older keyword", "On a node", "Two", "A", "Blank"}
+    assert texts >= {"a keyword", "older keyword", "On a node", "Two", "A", "Blank", "yes"}
 
 
 def test_the_commands_take_endpoints(server, cli, alignment, tmp_path):

@@ -11,7 +11,7 @@ from skosalign.formats.catalogues import linked
 from skosalign.formats.endpoint import Endpoint
 from skosalign.formats.iris import OURS, RDF, SKOS, WELL_KNOWN
 from skosalign.formats.rdf import TYPE, Iris, Literal, Rdf, Term
-from skosalign.formats.remote.client import Client
+from skosalign.formats.remote.client import Client, Row
 from skosalign.formats.remote.paging import Pager, among
 
 log = logging.getLogger(__name__)
@@ -50,11 +50,12 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
     has, about = f"?s <{property}> ?o .", _listed(*linked._NAMES, *linked._SCHEMES)
     named, titles = f"{has} FILTER(!isBlank(?o))", _listed(*linked._TITLES)
     note = f"?note <{OURS}confidence> ?confidence ; <{RDF}subject> ?s ; <{RDF}object> ?o ."
+    note += f" OPTIONAL {{ ?note <{OURS}final> ?final }}"
     node = f"OPTIONAL {{ ?o ?q ?about FILTER(?q IN ({about})) }} OPTIONAL {{ {note} }}"
     parts = {
         named: "?s ?o",
-        f"{note} {named}": "?s ?o ?confidence",
-        f"{has} {node} FILTER(isBlank(?o))": "?s ?o ?q ?about ?confidence",
+        f"{note} {named}": "?s ?o ?confidence ?final",
+        f"{has} {node} FILTER(isBlank(?o))": "?s ?o ?q ?about ?confidence ?final",
         f"?s <{property}> ?any . ?s ?p ?text FILTER(?p IN ({titles}))": "?s ?p ?text",
     }
     if property == DCT_SUBJECT:
@@ -67,21 +68,21 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
     ]
     # All that is said of a blank node must come in one reply.
     either = " UNION ".join(f"{{ {pattern} FILTER(isBlank(?s)) }}" for pattern in parts)
-    rows += pager.blank_rows("?s ?o ?p ?text ?q ?about ?confidence", either)
-    notes: dict[tuple[Term, Term], Term] = {}
+    rows += pager.blank_rows("?s ?o ?p ?text ?q ?about ?confidence ?final", either)
+    notes: dict[tuple[Term, Term], Row] = {}
     for row in rows:
         yield (row["s"], row["p"], row["text"]) if "text" in row else (row["s"], property, row["o"])
         if "about" in row:
             yield row["o"], row["q"], row["about"]
         if "confidence" in row:
-            notes[row["s"], row["o"]] = row["confidence"]
-    for number, ((record, subject), confidence) in enumerate(notes.items()):
+            notes[row["s"], row["o"]] = row
+    for number, ((record, subject), row) in enumerate(notes.items()):
         name = f"_:note{number}"
         yield name, TYPE, RDF + "Statement"
         yield name, RDF + "subject", record
         yield name, RDF + "predicate", property
         yield name, RDF + "object", subject
-        yield name, OURS + "confidence", confidence
+        yield from ((name, OURS + key, row[key]) for key in ("confidence", "final") if key in row)
     subjects = {o for row in rows if isinstance(o := row.get("o"), str) and not o.startswith("_:")}
     for some in among("?s", sorted(subjects)):
         for row in pager.rows("?s ?p ?o", f"{some} ?s ?p ?o FILTER(?p IN ({about}))"):
