@@ -5,6 +5,7 @@ import os
 import random
 import shlex
 import socket
+from operator import methodcaller
 
 import pytest
 import rdflib
@@ -29,7 +30,9 @@ def normalized(plain):
     return "".join(one.strip("\n").replace("\n", "\x1e") + "\x1e\n" for one in marked.split("\n\n"))
 
 
-@pytest.mark.parametrize("form", [str, lambda text: text.replace("\n", "\r\n"), normalized])
+@pytest.mark.parametrize(
+    "form", [*(methodcaller("replace", "\n", end) for end in ("\n", "\r\n", "\r")), normalized]
+)
 def test_pica_is_learned_from_converted_and_restored(tmp_path, form):
     given, out, again = (tmp_path / f"{name}.pica" for name in ("in", "out", "again"))
     given.write_bytes(form(pica()).encode())
@@ -133,6 +136,14 @@ def test_literals_are_looked_up_in_the_vocabularies(tmp_path):
     assert "could be of either vocabulary" in str(records.notices[0])
 
 
+def test_other_files_with_ids_and_subjects_are_not_taken_for_records(tmp_path):
+    (tmp_path / "terms.csv").write_text("id,term,definition,source\n1,Coal,A rock,A dictionary\n")
+    assert sa.inspect(tmp_path / "terms.csv").kind == "vocabulary"
+    (tmp_path / "in.json").write_text('{"@context": "urn:x", "id": "a", "subject": [{"id": "b"}]}')
+    with pytest.raises(sa.InputError, match="@context"):
+        sa.inspect(tmp_path / "in.json")
+
+
 def test_a_remote_context_is_never_fetched_but_may_be_supplied(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}/context"
@@ -156,10 +167,11 @@ def test_a_folder_is_read_and_converted_file_by_file(tmp_path, caplog):
     (tmp_path / "in" / "a.mrc").write_bytes(marc(record("a", "650 #0 $aCoal$xMining")))
     (tmp_path / "in" / "deep" / "b.xml").write_bytes(marcxml(record("b", "651 #0 $aZürich")))
     (tmp_path / "in" / "README").write_text("Exported on Monday.\n")
+    (tmp_path / "in" / "logo.png").write_bytes(b"\x89PNG")
     (tmp_path / "fast.csv").write_text("001,FAST\na,(OCoLC)fst00000001\n")
     joined = sa.read_records([tmp_path / "in", tmp_path / "fast.csv"], **SCHEMES)
     assert subjects(joined.dually_indexed(), "target") == {"a": {"1"}}
-    assert "Files that hold no records, skipped: 1" in caplog.text
+    assert "Files that hold no records, skipped: 2" in caplog.text
     assert list(sa.translate(RULES, tmp_path / "in", tmp_path / "out").annotations) == ["a", "b"]
     assert sa.inspect(tmp_path / "out").facts["vocabularies"] == {"fast": 2, "lcsh": 2}
     assert (tmp_path / "out" / "deep" / "b.xml").is_file()

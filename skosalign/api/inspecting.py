@@ -17,7 +17,7 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.text import commonest
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import glossary, headers, owl, skos
+from skosalign.formats import glossary, owl, skos
 from skosalign.formats.catalogues import linked, opening
 from skosalign.formats.catalogues.batch import Catalogue
 from skosalign.formats.documents import load
@@ -61,8 +61,7 @@ def inspect(file: RecordsInput, **options: Unpack[RecordOptions]) -> Inspection:
     if isinstance(inputs[0], str | PathLike):
         refuse_url(inputs[0])
         source = Source(inputs[0])
-        is_named = how.source_column or how.target_column or how.subject_column
-        if (is_named or not _is_glossary(source)) and (found := opening.streamed(source, how)):
+        if found := opening.streamed(source, how):
             return as_records([found])
         document = opening.parsed(source, how)
     else:
@@ -118,14 +117,3 @@ def _in_cycles(vocabulary: Vocabulary) -> list[str]:
     _, component = connected_components(graph, connection="strong")
     shared = np.bincount(component)[component] > 1
     return [iri for iri in concepts if shared[number[iri]] or iri in concepts[iri].broader]
-
-
-def _is_glossary(source: Source) -> bool:
-    """A glossary may have ids and a column "source" too, but no titles."""
-    head = source.head.decode(errors="replace")
-    found = headers.find(head)
-    if not found or found[2] != "a glossary" or b"\x1e" in source.head:
-        return False
-    titles = next(t for *where, t in headers.candidates(head) if tuple(where) == found[:2])
-    keys = set(map(headers.key, titles))
-    return "title" not in keys and not head.lstrip().startswith(("<", "{", "["))

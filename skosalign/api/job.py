@@ -95,6 +95,13 @@ class Job:
                 log.info("%s done", counted(self.counts["records"], "record"))
         if output is not None:
             output.close()
+        if (
+            catalogue.field_for
+            and self.counts["assigned"]
+            and not self.resolver.scopes[TARGET].code
+        ):
+            what = "Files whose new fields may name no vocabulary (give --target-scheme)"
+            self.resolver.tally.once(what, catalogue.name)
 
     def _translated(self, resolved: Resolved) -> tuple[Translation, Changes]:
         pending = resolved.pending(self.also_indexed) & (not self.undo)

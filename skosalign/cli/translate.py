@@ -98,7 +98,9 @@ def _print(result: "skosalign.Summary", ending: str, listed_in: Path | None) -> 
         f"{result.translated:,} of {counted(result.translated + missed, 'record')}{ending}"
     )
     printing.cutoff(result.cutoff)
-    if result.removed or result.changed != result.translated:
+    if result.translated and not result.changed:
+        print("They had these already, so no record changes.")
+    elif result.removed or result.changed != result.translated:
         replaced = counted(result.removed, "earlier addition")
         print(f"Changed {counted(result.changed, 'record')}, and replaced or took out {replaced}.")
     if result.dropped:

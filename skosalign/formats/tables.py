@@ -85,8 +85,8 @@ def parts(
         text = _check_text(rest + (piece or ""), name)
         is_last, is_unended = following is None, bool(text[text.rfind("\n") + 1 :].strip())
         end = len(text) if is_last else text.rfind("\n") + 1
-        if (rows := _plain(text, end, done, separator, len(header))) is not None:
-            rest, done = text[end:], done + len(rows)
+        if (plain := _plain(text, end, done, separator, len(header))) is not None:
+            rows, rest, done = plain, text[end:], done + len(plain)
         else:
             split = pl.Series(text.split("\n"))
             # A row that begins in the last lines may go on in the next piece.

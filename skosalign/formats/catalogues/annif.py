@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from skosalign.core.problems import Notice
-from skosalign.core.text import excerpt
-from skosalign.formats import files
+from skosalign.core.text import plain
+from skosalign.formats import files, headers
 from skosalign.formats.catalogues.batch import RECORDS, SUBJECTS, UNSAID, Batch, Catalogue, Reading
 from skosalign.formats.catalogues.fields import Field
 from skosalign.formats.files import Source
@@ -31,9 +31,10 @@ def open(source: Source, reading: Reading) -> Catalogue | None:
         text = files.decode(source.content(), source.name, reading.text_encoding(source))
         seen: Counter[str] = Counter()
         documents, untabbed = [], []
-        for number, line in enumerate(re.split(r"\r?\n", text), 1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
             title, tab, subjects = line.partition("\t")
             if tab:
+                title = plain(title)
                 seen[title] += 1
                 name = title if seen[title] == 1 else f"{title} ({seen[title]})"
                 documents.append((name, title, [word.strip("<>") for word in subjects.split()]))
@@ -47,7 +48,9 @@ def open(source: Source, reading: Reading) -> Catalogue | None:
 def subject_files(folder: Path) -> list[Path]:
     """The files of a folder that give the subjects of the text file beside them."""
     paths = sorted(path for suffix in _SUBJECT_SUFFIXES for path in folder.glob("*" + suffix))
-    return [path for path in paths if path.with_suffix(".txt").is_file()]
+    paths = [path for path in paths if path.with_suffix(".txt").is_file()]
+    header = paths and headers.find(Source(paths[0]).head.decode(errors="replace"))
+    return [] if header and header[2] == "records" else paths
 
 
 def open_folder(folder: Path, reading: Reading) -> Catalogue:
@@ -64,7 +67,7 @@ def open_folder(folder: Path, reading: Reading) -> Catalogue:
                 yield first
 
     def batches(_whole: bool) -> Iterator[Batch]:
-        yield _batch([(excerpt(path.stem, 255), "", keys(path)) for path in subject_files(folder)])
+        yield _batch([(plain(path.stem), "", keys(path)) for path in subject_files(folder)])
 
     return Catalogue(str(folder), "Annif corpus", (), batches)
 

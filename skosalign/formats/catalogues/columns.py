@@ -76,11 +76,20 @@ def find(titles: list[str], reading: Reading, name: str, strict: bool = True) ->
     needs_ids = reading.record_column or not (is_named or "subject_uris" in keys)
     if not subjects or (record is None and needs_ids):
         return None
+    is_told = is_named or reading.record_column or "record" in keys
+    if not is_told and _is_something_else(keys, TARGET in subjects.values()):
+        return None
     target = next((p for p, side in subjects.items() if side == TARGET), None)
     added = added_titles("" if target is None else titles[target], reading)[1:]
     scheme_place = place(reading.scheme_column, *_SCHEMES) if UNSAID in subjects.values() else None
     title = next((keys.index(key) for key in _TITLES if key in keys), None)
     return Columns(record, subjects, scheme_place, title, target, *map(place, added))
+
+
+def _is_something_else(keys: list[str], has_target: bool) -> bool:
+    """A glossary or a list of links may have the columns "id" and "source" too."""
+    fields = {found[0] for key in keys if key != "title" and (found := headers.glossary_field(key))}
+    return "relation" in keys or ("label" in fields and not has_target and "scheme" not in keys)
 
 
 def added_titles(target: str, reading: Reading) -> tuple[str, str, str]:

@@ -19,14 +19,16 @@ from skosalign.formats.files import Source
 
 _SUFFIXES = (".ndjson", ".jsonl", ".json", ".jskos")
 _SUBJECT = re.compile(rb'"subject"\s*:\s*\[\s*[{\]]')
-_OTHER = re.compile(rb'"(@id|@graph|from|mappings|concepts|topConcepts|broader)"\s*:')
+_OTHER = re.compile(
+    rb'"(@id|@graph|mappings)"\s*:|"from"\s*:\s*\{|"@context"\s*:(?!\s*"[^"]*jskos)'
+)
 _LINES = re.compile(rb"\{[^\n]*+\n\s*\{|\{[^\n]*\}\s*\Z")
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _DECODER = json.JSONDecoder()
 
 
 def open(source: Source, reading: Reading) -> Catalogue | None:
-    """The file, if it is JSON with subjects, and is not JSON-LD, mappings or a vocabulary."""
+    """The file, if it is JSON with subjects, and is not other JSON-LD or mappings."""
     head = source.head.removeprefix(codecs.BOM_UTF8).lstrip()
     if not head.startswith((b"{", b"[")) or not _SUBJECT.search(head) or _OTHER.search(head):
         return None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError, Notice
-from skosalign.formats import documents, headers
+from skosalign.formats import documents, files, headers
 from skosalign.formats.catalogues import annif, jskos, linked, marc, marcxml, pica, table
 from skosalign.formats.catalogues.batch import Catalogue, Reading
 from skosalign.formats.documents import Document, Input
@@ -18,6 +18,9 @@ from skosalign.formats.rdf import SYNTAXES, Rdf, syntax_of
 from skosalign.formats.tables import Table
 
 log = logging.getLogger(__name__)
+
+#: In a folder, a file with such a name that cannot be read is damaged, not something else.
+_LIKELY = (*SYNTAXES, ".tsv", ".csv", ".xlsx", ".mrc", ".marc", ".marcxml", ".pica", ".ndjson")
 
 
 def streamed(source: Source, reading: Reading) -> Catalogue | None:
@@ -30,7 +33,7 @@ def streamed(source: Source, reading: Reading) -> Catalogue | None:
     head = source.head[: 2**16].decode(errors="replace").removeprefix("\ufeff")
     header = headers.find(head)
     kind = header and header[2]
-    may_be_rdf = kind != "records" or source.name.lower().endswith(tuple(SYNTAXES))
+    may_be_rdf = kind != "records" or files.suffix(source.name) in SYNTAXES
     if kind == "an alignment" or (may_be_rdf and syntax_of(head, source.name)):
         return None
     return table.open(source, reading) or annif.open(source, reading)
@@ -97,7 +100,9 @@ def catalogues(inputs: list[Input], reading: Reading) -> Iterator[Catalogue]:
                 try:
                     yield catalogue(path, reading, number)
                     number += 1
-                except UnknownFormat:
+                except InputError as error:
+                    if files.suffix(path) in _LIKELY and not isinstance(error, UnknownFormat):
+                        raise
                     others.append(str(path))
             for notice in Notice.of("Files that hold no records, skipped", others):
                 log.warning("%s", notice)

@@ -11,7 +11,7 @@ from skosalign.formats.files import Source
 
 _SUFFIXES = (".pica", ".pp", ".plain", ".dat", ".txt")
 _TAG = r"[012]\d\d[A-Z@](?:/\d{2,3})?"
-_PLAIN = re.compile(rf"({_TAG}) (?:\$[0-9A-Za-z](?:[^$]++|\$\$)*+)+")
+_PLAIN = re.compile(rf"({_TAG}) (?:\$[0-9A-Za-z](?:[^$\r\n]++|\$\$)*+)+")
 _NORMALIZED = re.compile(rf"({_TAG}) (?:\x1f[0-9A-Za-z][^\x1f]*+)+")
 _START = re.compile(rb"(?m)(?:^|\A\xef\xbb\xbf|\x1e)%s ([$\x1f])\w" % _TAG.encode())
 
@@ -21,7 +21,7 @@ def open(source: Source, reading: Reading) -> Catalogue | None:
     if not (found := _START.search(source.head[:1000])) or b"003@ " not in source.head:
         return None
     is_plain = found[1] == b"$"
-    pieces = partial(stream.cut, end=rb"\n[ \t\r]*\n" if is_plain else rb"[\n\x1d]")
+    pieces = partial(stream.cut, end=rb"\n[ \t\r]*\n|\r[ \t]*\r" if is_plain else rb"[\n\x1d]")
     parse = partial(_Record, is_plain=is_plain, encoding=reading.text_encoding(source))
     name = "PICA Plain" if is_plain else "normalized PICA"
     return stream.catalogue(source, name, _SUFFIXES, pieces, parse, pica_subjects.field_for)
@@ -33,7 +33,8 @@ class _Record(Record):
         text = data.decode(encoding)
         body = text.rstrip(" \t\r\n" if is_plain else "\r\n\x1d\x1e")
         self._end = text[len(body) :]
-        self._between = "\x1e" if not is_plain else "\r\n" if "\r\n" in text else "\n"
+        line_end = next((end for end in ("\r\n", "\r") if end in text), "\n")
+        self._between = line_end if is_plain else "\x1e"
         self._lines = body.split(self._between)
         if not is_plain and not self._end.startswith("\x1e"):
             raise Unfit("its last field has no end")
