@@ -3,7 +3,6 @@
 import getpass
 import logging
 import webbrowser
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from os import PathLike
 from typing import Unpack
@@ -47,11 +46,9 @@ def review(
     """
     with ExitStack() as unless_served:
         listener = unless_served.enter_context(listen(port))
-        with ThreadPoolExecutor(1) as meanwhile:
-            vocabularies = meanwhile.submit(read_vocabularies, source, target)
-            rules = read_undecided(alignment)
+        rules = read_undecided(alignment)
         journal = journal_for(rules, alignment, decisions)
-        source, target = vocabularies.result()
+        source, target = read_vocabularies(source, target)
         desk = Desk(
             rules,
             journal,
