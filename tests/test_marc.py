@@ -115,7 +115,7 @@ def test_indexed_records_get_only_what_they_lack_and_only_if_asked(files_of):
     given, out, _ = files_of(record("a", BOOK[0], "650 #7 $aCOAL MINING$2fast"))
     sa.translate(RULES, given, out)
     assert out.read_bytes() == given.read_bytes()
-    sa.translate(RULES, given, out, also_indexed=True)
+    assert sa.translate_file(RULES, given, out, also_indexed=True).assigned == 1
     assert [line[:3] for line in lines(read(out)[0], "6")] == ["650", "650", "651"]
 
 
@@ -130,6 +130,14 @@ def test_a_source_heading_goes_only_if_each_component_supported_a_target(files_o
         assert again.read_bytes() == out.read_bytes()
     with pytest.raises(sa.SkosalignError, match="is an input"):
         sa.translate(RULES, given, given, drop_source=True)
+
+
+def test_additions_stay_where_someone_else_has_removed_their_sources(run, tmp_path):
+    run(marc(record("a", *BOOK)))
+    [converted] = read(tmp_path / "out.mrc")
+    converted.remove_field(converted["650"])
+    assert run(marc(converted))[1] == marc(converted)
+    assert run(marc(converted), undo=True)[0].removed == 2
 
 
 def test_a_weak_rule_is_no_reason_to_drop_a_heading(run):

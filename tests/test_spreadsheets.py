@@ -11,6 +11,7 @@ from catalogues import notices, subjects
 from helpers import (
     EXAMPLE,
     ROOT,
+    R,
     S,
     T,
     assigned,
@@ -238,6 +239,14 @@ def test_new_rules_replace_our_cells_but_not_those_that_a_person_edited(save, tm
             T + "x",
             last,
         ]
+
+
+def test_a_choice_is_listed_for_a_person_even_if_the_record_got_something(tmp_path):
+    rules = sa.Alignment.of([rule("a", "x AND y OR x AND z"), rule("b", "x")])
+    given = write_records(tmp_path / "in.tsv", [("a", ""), ("b", "")])
+    sa.translate(rules, given, untranslated=tmp_path / "left.csv")
+    [row] = rows(tmp_path / "left.csv", delimiter=",")
+    assert (row["record"], row["suggestions"]) == (R + "0", f"{T}y (1.0); {T}z (1.0)")
 
 
 def test_dropping_takes_only_the_sources_that_were_used(tmp_path):

@@ -74,16 +74,18 @@ class Resolved:
 
     @cached_property
     def is_fixed(self) -> pl.Series:
+        return self.having(_IS_TARGET, _made_by(Origin.FIXED))
+
+    @cached_property
+    def is_settled(self) -> pl.Series:
         """Marks the records whose additions could not be made again."""
-        orphaned = self.having(_IS_TARGET, _made_by(Origin.OURS)) & ~self.having(
-            pl.col("side") == SOURCE
-        )
-        return orphaned | self.having(_IS_TARGET, _made_by(Origin.FIXED))
+        has_sources = self.having(pl.col("side") == SOURCE)
+        return self.is_fixed | (self.having(_IS_TARGET, _made_by(Origin.OURS)) & ~has_sources)
 
     def pending(self, also_indexed: bool) -> pl.Series:
         """Marks the records to translate."""
         by_people = self.having(_IS_TARGET, _made_by(Origin.PEOPLE))
-        return ~(self.is_damaged | self.is_fixed | (by_people & (not also_indexed)))
+        return ~(self.is_damaged | self.is_settled | (by_people & (not also_indexed)))
 
     def ours(self, among: pl.Series) -> pl.DataFrame:
         """Our earlier additions to the marked records."""

@@ -1,16 +1,15 @@
 """One run of `translate`, which sees a batch at a time."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import polars as pl
 
-from skosalign.api import accounts
 from skosalign.api.accounts import Summary
 from skosalign.api.changes import Resolved, replaced
+from skosalign.api.ledger import Ledger
 from skosalign.api.reading import report
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError, Notice
@@ -23,13 +22,14 @@ from skosalign.formats.catalogues.headings import Term
 from skosalign.formats.catalogues.output import Output
 from skosalign.resolving import gathering
 from skosalign.resolving.resolver import Resolver
-from skosalign.resolving.tally import Tally
 from skosalign.translation.translation import Translation, Translator
 
 log = logging.getLogger(__name__)
 
 _PROGRESS = 100_000
-UNFIT = "Records that cannot take their new subjects, carried over unchanged"
+_UNFIT = "Records that cannot take their new subjects, carried over unchanged"
+_FIXED = "Records that keep our additions, as those are final or a person has edited them"
+_UNNAMED = "Files whose new fields may name no vocabulary (give --target-scheme)"
 
 
 def term_of(concept: str, alignment: Alignment, scheme: str, target: Vocabulary | None) -> Term:
@@ -49,21 +49,17 @@ def term_of(concept: str, alignment: Alignment, scheme: str, target: Vocabulary 
 
 @dataclass(eq=False)
 class Job:
-    """`kept`, unless None, gathers the translations. `show` is given the difference."""
+    """`target` is the vocabulary, if the user has given one."""
 
     translator: Translator
     resolver: Resolver
+    ledger: Ledger
     target: Vocabulary | None
     property: str
     also_indexed: bool = False
     drop_source: bool = False
     undo: bool = False
-    explanation: Output | None = None
-    worklist: Output | None = None
-    show: Callable[[str], object] | None = None
-    kept: list[Translation] | None = None
-    counts: Counter[str] = field(default_factory=Counter)
-    reasons: Tally = field(default_factory=Tally)
+    _has_sources = _has_targets = False
 
     @cached_property
     def term(self) -> Callable[[str], Term]:
@@ -76,6 +72,7 @@ class Job:
 
     def run(self, catalogue: Catalogue, output: Output | None) -> None:
         """Translate a file. An `output` in another format gets only ids and concepts."""
+        counts = self.ledger.counts
         is_same = output is None or output.is_dry or output.suffix in catalogue.suffixes
         if output is not None and not is_same:
             other_formats.check(catalogue, output, self.undo or self.drop_source)
@@ -89,19 +86,15 @@ class Job:
                 other_formats.write(resolved.records, changes, self.property, output)
             elif output is not None and batch.write:
                 refused = batch.write(changes, output)
-            done = self.counts["records"]
-            self._account(resolved, translation, changes, refused, catalogue)
-            if self.counts["records"] // _PROGRESS > done // _PROGRESS:
-                log.info("%s done", counted(self.counts["records"], "record"))
+            self._note(resolved, refused)
+            before = counts["records"]
+            self.ledger.enter(catalogue, resolved, translation, changes, refused)
+            if counts["records"] // _PROGRESS > before // _PROGRESS:
+                log.info("%s done", counted(counts["records"], "record"))
         if output is not None:
             output.close()
-        if (
-            catalogue.field_for
-            and self.counts["assigned"]
-            and not self.resolver.scopes[TARGET].code
-        ):
-            what = "Files whose new fields may name no vocabulary (give --target-scheme)"
-            self.resolver.tally.once(what, catalogue.name)
+        if catalogue.field_for and counts["assigned"] and not self.resolver.scopes[TARGET].code:
+            self.resolver.tally.once(_UNNAMED, catalogue.name)
 
     def _translated(self, resolved: Resolved) -> tuple[Translation, Changes]:
         pending = resolved.pending(self.also_indexed) & (not self.undo)
@@ -124,98 +117,28 @@ class Job:
             self.undo,
         )
 
-    def _account(
-        self,
-        resolved: Resolved,
-        translation: Translation,
-        changes: Changes,
-        refused: dict[int, str],
-        catalogue: Catalogue,
-    ) -> None:
-        batch, ids = resolved.batch, resolved.records.ids
-        is_new = (
-            pl.repeat(True, len(ids), eager=True) if batch.repeated is None else ~batch.repeated
-        )
-        is_refused = pl.repeat(False, len(ids), eager=True).scatter(list(refused), True)
-        is_done = pl.col("record").is_in((is_new & ~is_refused).arg_true().implode())
-        changes = replace(
-            changes, removed=changes.removed.filter(is_done), added=changes.added.filter(is_done)
-        )
-        offered = pl.concat([translation.assigned.filter(~is_done), translation.suggested])
-        translation = (
-            replace(
-                translation,
-                pending=translation.pending & ~is_refused,
-                assigned=translation.assigned.filter(is_done),
-            )
-            if refused
-            else translation
-        )
-        if not is_new.all():
-            translation = accounts.only(translation, is_new)
-        unfit = [f"{ids[record]}: {why}" for record, why in refused.items()]
-        self.resolver.tally.add([Notice(UNFIT, len(unfit), tuple(unfit[:3]))] * bool(unfit))
-        self._count(translation, changes, resolved, len(refused) + int(resolved.is_damaged.sum()))
-        if self.explanation:
-            self.explanation.report(translation.explanation())
-        if self.worklist:
-            damaged = batch.records.filter(resolved.is_damaged).select(
-                "id", "damaged " + pl.col("damage")
-            )
-            reasons = translation.untranslated | dict(damaged.rows())
-            reasons |= {ids[record]: why for record, why in refused.items()}
-            labels = translation.alignment.labels
-            self.worklist.report(accounts.worklist(resolved, reasons, offered, labels))
-        if self.show:
-            for lines in accounts.difference(resolved.records, changes, catalogue.field_for):
-                self.show(lines)
-        if self.kept is not None:
-            self.kept.append(translation)
-
-    def _count(
-        self, translation: Translation, changes: Changes, resolved: Resolved, carried: int
-    ) -> None:
-        records, pending = translation.records, int(translation.pending.sum())
-        self.counts.update(
-            records=len(records),
-            translated=pending - len(translation.untranslated),
-            left_alone=len(records) - pending - carried,
-            carried_over=carried,
-            assigned=len(translation.assigned),
-            changed=pl.concat([changes.added["record"], changes.removed["record"]]).n_unique(),
-            removed=len(changes.removed.filter(side=TARGET)),
-            dropped=len(changes.removed.filter(side=SOURCE)),
-            usable=len(records.source) + int(resolved.is_fixed.sum()),
-            indexed=int(records.indexed.sum()),
-        )
-        by_reason: dict[str, list[str]] = {}
-        for record, reason in translation.untranslated.items():
-            by_reason.setdefault(reason, []).append(record)
-        for reason, ids in by_reason.items():
-            self.reasons.add(Notice.of(reason, ids))
-        tally = self.resolver.tally
+    def _note(self, resolved: Resolved, refused: dict[int, str]) -> None:
+        records, tally = resolved.records, self.resolver.tally
+        self._has_sources |= bool(len(records.source)) or resolved.is_settled.any()
+        self._has_targets |= records.indexed.any()
+        if unfit := [f"{records.ids[record]}: {why}" for record, why in refused.items()]:
+            tally.add([Notice(_UNFIT, len(unfit), tuple(unfit[:3]))])
         if self.undo:
-            what = (
-                "Records that keep our additions, as a person edited them or their sources are gone"
-            )
-            tally.add(Notice.of(what, resolved.records.ids.filter(resolved.is_fixed)))
-            return
+            return tally.add(Notice.of(_FIXED, records.ids.filter(resolved.is_fixed)))
         unknown = records.source.select("concept").unique().join(self._mentioned, "concept", "anti")
-        for concept in unknown["concept"].sort():
+        for concept in unknown["concept"].sort().to_list():
             tally.once("Source concepts that no rule mentions", schemes.in_words(concept))
+        return None
 
-    def summary(self, name: str) -> Summary:
+    def finish(self, name: str) -> Summary:
         """The counts, if there was anything to translate."""
-        counts, notices = self.counts.copy(), self.resolver.tally.notices()
-        usable, indexed = counts.pop("usable", 0), counts.pop("indexed", 0)
-        if not usable and not self.undo:
-            report(notices)
-            problem = f"of {counted(counts['records'], 'record')} read, none has a source concept"
-            problem += ", but some have target concepts: are the two swapped?" if indexed else "."
-            if described := self.resolver.describe():
-                problem += f" {described}; --source-scheme says which to read"
-            raise InputError(name, problem.removesuffix("."))
-        reasons = sorted(self.reasons.notices(), key=lambda reason: -reason.count)
-        return Summary(
-            self.translator.cutoff, untranslated=tuple(reasons), notices=notices, **counts
-        )
+        summary = self.ledger.closed(self.translator.cutoff, self.resolver.tally.notices())
+        if self._has_sources or self.undo:
+            return summary
+        report(summary.notices)
+        problem = f"of {counted(summary.records, 'record')} read, none has a source concept"
+        if described := self.resolver.describe():
+            problem += f". {described}; --source-scheme says which to read"
+        elif self._has_targets:
+            problem += ", but some have target concepts: are the two swapped?"
+        raise InputError(name, problem)

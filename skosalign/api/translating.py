@@ -13,6 +13,7 @@ from skosalign.api.applying import current
 from skosalign.api.cutoffs import UNREACHABLE, settle
 from skosalign.api.deciding import read_decided
 from skosalign.api.job import Job, term_of
+from skosalign.api.ledger import Ledger
 from skosalign.api.reading import VocabularyInput
 from skosalign.api.records import RecordOptions, resolver_for
 from skosalign.core.curve import Aim
@@ -120,10 +121,12 @@ def _run(
     given = record_options.settled(options, rules)
     translator = Translator(usable, UNREACHABLE if undo else settle(usable, aim), engine)
     resolver = resolver_for(source, target, options, rules)
-    job = Job(translator, resolver, target, given["property"], also_indexed, drop_source, undo)
-    job.show, job.kept = show, kept
+    ledger = Ledger(show=show, kept=kept)
+    job = Job(
+        translator, resolver, ledger, target, given["property"], also_indexed, drop_source, undo
+    )
     with ExitStack() as folders, files.drafting() as draft, ExitStack() as reports:
-        job.explanation, job.worklist = (
+        ledger.explanation, ledger.worklist = (
             None if path is None else Output(path, reports.enter_context(draft(path)))
             for path in (explain, untranslated)
         )
@@ -135,9 +138,7 @@ def _run(
             files.check_outputs([path], [*inputs, explain, untranslated])
             with draft(path) as sink:
                 job.run(catalogue, Output(path, sink))
-        summary = job.summary(str(records) if is_folder else catalogue.name)
-        for report in filter(None, (job.explanation, job.worklist)):
-            report.close()
+        summary = job.finish(str(records) if is_folder else catalogue.name)
     reading.report(summary.notices)
     return summary
 

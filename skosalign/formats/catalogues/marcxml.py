@@ -143,7 +143,7 @@ class _Record(MarcRecord):
         """A field comes and goes with the white space before it."""
         xml = self._xml
         margins = [len(xml[:start].rstrip()) for start in self._starts]
-        indent = xml[margins[-1] : self._starts[-1]].decode()
+        indent = xml[margins[0] : self._starts[0]].decode()
         for place in sorted(gone | new.keys(), reverse=True):
             start = margins[place] if place < len(margins) else self._ends[-1]
             added = "".join(self._element(field, indent) for field in new.get(place, ()))
