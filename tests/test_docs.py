@@ -36,7 +36,7 @@ def test_the_python_runs(capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / (file or page.name)).read_text("utf-8").lower()
+        text = (page.parent / (file or page.name)).read_text("utf-8", "replace").lower()
         assert not anchor or anchor in [
             h.replace(" ", "-").rstrip(".") for h in re.findall(r"#+ (.*)", text)
         ]

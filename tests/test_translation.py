@@ -90,7 +90,7 @@ def test_untranslated_records_are_listed_with_reasons(tmp_path, alignment):
 
 
 def test_a_rule_added_by_hand_stands_on_its_confidence(tmp_path, rules_file):
-    row = "Clocks\t<\ttime\t0.9\t\t\tkeywords:clocks\theadings:time\n"
+    row = "Clocks\t<\ttime\t0.9\t\t\t\tkeywords:clocks\theadings:time\n"
     text = rules_file.read_text(encoding="utf-8").replace("# end", row + "# end")
     (tmp_path / "edited.tsv").write_text(text, encoding="utf-8")
     result = sa.translate(tmp_path / "edited.tsv", EXAMPLE / "records.tsv")

@@ -161,7 +161,7 @@ def ordered(table: pl.DataFrame) -> pl.DataFrame:
         pl.col("confidence").round(6), pl.col("accepted").replace(False, None)
     )
     ranks = pl.DataFrame({name: coded(table[name])[1] for name in IDENTITY})
-    repeats = ranks.n_unique() < len(ranks)
+    repeats = ranks.hash_rows().n_unique() < len(ranks)
     keys = ["left", -table["confidence"], "right", "relation"]
     if repeats:  # Which one stays must not depend on the order of the rows.
         keys += table.select(~ACCEPTED, *NUMBERS, "reason").get_columns()

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from skosalign.core.arrays import Ints, among, spans
+from skosalign.core.expression import coded
 
 #: About so many pairs of concepts are looked up at a time.
 BATCH = 100_000
@@ -18,8 +19,8 @@ class BranchIndex:
     """
 
     def __init__(self, terms: pl.DataFrame) -> None:
-        self._concepts = pl.Enum(terms.unique("code").sort("code")["concept"])
-        self._size = size = np.int64(len(self._concepts.categories))
+        self._concepts = terms.select("code", "concept").unique("code").sort("code")["concept"]
+        self._size = size = np.int64(len(self._concepts))
         concept = terms["code"].to_numpy()
         branch, negated, anchor = (terms[c].to_numpy() for c in ("branch", "negated", "anchor"))
         branches = int(branch.max(initial=0)) + 1 if len(branch) else 0
@@ -31,6 +32,7 @@ class BranchIndex:
         keys = first * size + second
         self._branch = np.argsort(keys, kind="stable")
         self._key = keys[self._branch]
+        self._copies = np.searchsorted(self._key, self._key, "right") - np.arange(branches)
         self._anchored = np.searchsorted(self._key, np.arange(size + 1) * size)
         self._left = np.zeros(branches, np.uint32)
         self._left[branch] = terms["left"].to_numpy()
@@ -41,10 +43,7 @@ class BranchIndex:
 
     def contained(self, annotations: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """Each `record` with each `branch` that holds for it and its `left`, in whole records."""
-        known = annotations.cast({"concept": self._concepts}, strict=False).drop_nulls("concept")
-        record, concept = known["record"].to_numpy(), known["concept"].to_physical().to_numpy()
-        held = np.sort(record * self._size + concept)
-        if not len(held):
+        if not (len(held := self._held(annotations))):
             return
         record, concept = np.divmod(held, self._size)
         lengths = np.bincount(record)[record]
@@ -53,6 +52,16 @@ class BranchIndex:
         for part in np.split(held, np.unique(np.searchsorted(record, record[cuts]))):
             if len(part):
                 yield self._contained(part)
+
+    def _held(self, annotations: pl.DataFrame) -> Ints:
+        """The known concepts of each record, as `record * concepts + concept`, sorted."""
+        if not self._size:
+            return np.zeros(0, np.int64)
+        distinct, codes = coded(annotations["concept"])
+        place = self._concepts.search_sorted(distinct).clip(upper_bound=self._size - 1)
+        known = (self._concepts.gather(place) == distinct).gather(codes).to_numpy()
+        held = annotations["record"].to_numpy() * self._size + place.gather(codes).to_numpy()
+        return np.sort(held[known])
 
     def _contained(self, held: Ints) -> pl.DataFrame:
         record, concept = np.divmod(held, self._size)
@@ -63,8 +72,11 @@ class BranchIndex:
         by_record = ends - begins <= stops - starts
         partner, own = spans(begins, (ends - begins) * by_record)
         key = concept[own] * self._size + concept[partner]
-        low, high = (np.searchsorted(self._key, key, side) for side in ("left", "right"))
-        found, pair = spans(low, high - low)
+        order = np.argsort(key)  # which makes the search several times quicker
+        key, own = key[order], own[order]
+        low = np.searchsorted(self._key, key)
+        filed = self._key.take(low, mode="clip") == key
+        found, pair = spans(low, filed * self._copies.take(low, mode="clip"))
         tried, other = spans(starts, (stops - starts) * ~by_record)
         has = among(record[other] * self._size + self._key[tried] % self._size, held)
         branch = self._branch[np.append(found, tried[has])]

@@ -66,16 +66,16 @@ def learn(
             # The trials of the second half are made while the model is fitted on the first.
             first, later = (_trials(known, half, pool) for half in np.split(shuffled, [middle]))
             fitting = list(first)
-            model, least = _model(known, fitting, max_rules, pool)
+            model, bar = _model(known, fitting, max_rules, pool)
             log.info("Trying the rules on held-out records")
             measuring = list(later)
-            outcomes = list(pool.map(partial(_outcome, model, least), measuring))
+            outcomes = list(pool.map(partial(_outcome, model, bar), measuring))
             if 0 < middle < ENOUGH_TO_MEASURE:  # The halves change places, to measure on both.
                 other = _model(known, measuring, max_rules, pool)
                 outcomes += pool.map(partial(_outcome, *other), fitting)
             curve, alone = _curves(outcomes)
             log.info("Keeping the rules that earn their place")
-            table = rules.table(known, model, least, names, pool)
+            table = rules.table(known, model, bar, names, pool)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
     return Alignment(table, method="vote", firing="vote", curve=curve, curve_alone=alone)
@@ -119,21 +119,19 @@ def _trials(known: Candidates, records: Ints, pool: Executor) -> Iterator[Trial]
 
 def _model(
     known: Candidates, trials: list[Trial], max_rules: int | None, pool: Executor
-) -> tuple[Model, float]:
-    """The fitted model, and the worth that a rule must exceed."""
+) -> tuple[Model, rules.Bar]:
+    """The fitted model, and what a rule must be worth."""
     batches = [batch for part in trials for batch in part.split(_FITTING_BATCH)]
     model = Model(batches)
     model.draft(batches)
-    least = rules.least_worth(known, model, max_rules or MAX_RULES, pool)
-    if max_rules is None:
-        least = max(least, MIN_WORTH)
-    kept = pool.map(partial(_pruned, model, least), trials)
+    bar = rules.bar_for(known, model, max_rules or MAX_RULES, 0 if max_rules else MIN_WORTH, pool)
+    kept = pool.map(partial(_pruned, model, bar), trials)
     model.refine([batch for part in kept for batch in part.split(_FITTING_BATCH)])
-    return model, least
+    return model, bar
 
 
-def _pruned(model: Model, least: float, part: Trial) -> Trial:
-    return part.take(np.flatnonzero(model.worth(part.evidence) > least))
+def _pruned(model: Model, bar: rules.Bar, part: Trial) -> Trial:
+    return part.take(np.flatnonzero(model.worth(part.evidence) > bar.worth))
 
 
 class _Outcome(NamedTuple):
@@ -144,9 +142,9 @@ class _Outcome(NamedTuple):
     trial: Trial
 
 
-def _outcome(model: Model, least: float, part: Trial) -> _Outcome:
+def _outcome(model: Model, bar: rules.Bar, part: Trial) -> _Outcome:
     """By the very numbers that get stored."""
-    part = _pruned(model, least, part)
+    part = _pruned(model, bar, part)
     confidence, weight, strength, vote = model.numbers(part.evidence)
     total = np.bincount(part.ballot_record, weight[part.ballot_firing]).astype(np.int64)
     best = np.maximum.reduceat(strength, part.candidate_start)

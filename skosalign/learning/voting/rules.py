@@ -11,7 +11,7 @@ from skosalign.core.alignment import completed
 from skosalign.core.arrays import Floats, Ints, spans
 from skosalign.core.progress import with_progress
 from skosalign.learning.voting.candidates import Candidates
-from skosalign.learning.voting.evidence import Absentee, Evidence, evidence
+from skosalign.learning.voting.evidence import Absentee, evidence
 from skosalign.learning.voting.model import Model
 
 T = TypeVar("T")
@@ -28,26 +28,36 @@ class Names(NamedTuple):
     labels: list[str]
 
 
-def least_worth(known: Candidates, model: Model, count: int, pool: Executor) -> float:
-    """The worth that at most so many rules exceed."""
+class Bar(NamedTuple):
+    """The worth that a rule must exceed, and the candidates that may."""
 
-    def worth(batch: range) -> Floats:
-        return model.worth(_rules(known, batch)[1])
-
-    if len(known.left) <= count:
-        return 0.0
-    worths = np.concatenate(list(_each_batch(worth, known, pool)))
-    return float(np.partition(worths, -count - 1)[-count - 1]) if len(worths) > count else 0.0
+    worth: float
+    candidates: Ints
 
 
-def table(
-    known: Candidates, model: Model, least: float, names: Names, pool: Executor
-) -> pl.DataFrame:
-    """The rules whose worth exceeds `least`, in the order that `core.alignment.ordered` gives."""
+def bar_for(known: Candidates, model: Model, count: int, least: float, pool: Executor) -> Bar:
+    """It is at the `least`, or so high that only `count` rules pass."""
+    every = np.arange(len(known.left), dtype=np.uint32)
+    if len(every) <= count:
+        return Bar(least, every)
 
-    def numbered(batch: range) -> pl.DataFrame:
-        rule, found = _rules(known, batch)
-        kept = np.flatnonzero(model.worth(found) > least)
+    def worth(batch: Ints) -> Floats:
+        is_rule, found = evidence(known, batch, Absentee())
+        return np.asarray(model.worth(found) * is_rule, np.float32)
+
+    worths = np.concatenate(list(_each_batch(worth, every, pool)))
+    least = max(least, float(np.partition(worths, -count - 1)[-count - 1]))
+    passing = every[worths > least]
+    # Halfway to the next, so that rounding cannot move a rule across.
+    return Bar((least + float(worths[passing].min(initial=2 * least))) / 2, passing)
+
+
+def table(known: Candidates, model: Model, bar: Bar, names: Names, pool: Executor) -> pl.DataFrame:
+    """The rules that pass the bar, in the order that `core.alignment.ordered` gives."""
+
+    def numbered(rule: Ints) -> pl.DataFrame:
+        is_rule, found = evidence(known, rule, Absentee())
+        kept = np.flatnonzero(is_rule & (model.worth(found) > bar.worth))
         rule, found = rule[kept], found.take(kept)
         left = known.left[rule]
         columns = {
@@ -59,7 +69,7 @@ def table(
         }
         return pl.DataFrame(columns | model.numbers(found)._asdict())
 
-    rules = pl.concat(_each_batch(numbered, known, pool))
+    rules = pl.concat(_each_batch(numbered, bar.candidates, pool))
     rules = rules.sort("first", "second", -pl.col("confidence"), "target")
     side = rules.select(pl.struct("first", "second").rle_id()).to_series()
     sides = rules.filter(side.ne_missing(side.shift()))
@@ -74,16 +84,9 @@ def table(
     )
 
 
-def _each_batch(work: Callable[[range], T], known: Candidates, pool: Executor) -> Iterator[T]:
-    every = range(len(known.left))
-    batches = [every[start : start + _BATCH] for start in range(0, max(len(every), 1), _BATCH)]
+def _each_batch(work: Callable[[Ints], T], candidates: Ints, pool: Executor) -> Iterator[T]:
+    batches = np.array_split(candidates, len(candidates) // _BATCH + 1)
     return with_progress(pool.map(work, batches), len(batches))
-
-
-def _rules(known: Candidates, batch: range) -> tuple[Ints, Evidence]:
-    is_rule, found = evidence(known, np.arange(batch.start, batch.stop), Absentee())
-    kept = np.flatnonzero(is_rule)
-    return kept + batch.start, found.take(kept)
 
 
 def _reasons(known: Candidates, rules: pl.DataFrame, names: Names) -> pl.Series:
