@@ -80,6 +80,14 @@ def test_jskos_keeps_all_but_its_new_subjects(tmp_path, text):
     assert sa.inspect(again).facts["machine_made"] == 1
 
 
+@pytest.mark.parametrize("line", ['{"subject": [', "[1]", "[" * 5000 + "]" * 5000], ids=len)
+def test_a_damaged_jskos_line_is_carried_over(tmp_path, line):
+    (tmp_path / "in.ndjson").write_text(f"{ITEM}\n{ITEM}\n{line}\n{ITEM}\n")
+    summary = sa.translate_file(LOGIC, tmp_path / "in.ndjson", tmp_path / "out.ndjson")
+    assert (summary.translated, summary.carried_over) == (3, 1)
+    assert (tmp_path / "out.ndjson").read_text().splitlines()[2] == line
+
+
 def test_two_annif_corpora_pair_by_text_or_by_name(tmp_path):
     for name, iri in (("old", S + "a"), ("new", T + "x")):
         (tmp_path / f"{name}.tsv").write_text(f"One\t<{iri}>\nTwo\t<{iri}> <{iri}b>\nTwo\t{iri}\n")

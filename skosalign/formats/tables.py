@@ -130,7 +130,7 @@ def _plain(text: str, end: int, done: int, separator: str, width: int) -> pl.Dat
 
 def _check_text(text: str, name: str) -> str:
     if len(text) > MAX_ROW_BYTES:
-        raise InputError(name, f"its rows are too long: {MAX_ROW_BYTES >> 20} MiB hold too few")
+        raise InputError(name, f"a row has no end within {MAX_ROW_BYTES >> 20} MiB")
     if _BOUNDARY in text:
         raise InputError(name, "this is not UTF-8 text; save the table as TSV or CSV in UTF-8")
     return text

@@ -66,9 +66,11 @@ class _Record(Record):
         self.data, self._text = data, data.decode()
         try:
             if self._text.count("[") + self._text.count("{") > guards.MAX_DEPTH:
-                guards.check_json(self._text, "it")
+                guards.check_json(self._text, "")
             item = json.loads(self._text)
-        except (ValueError, InputError) as error:
+        except InputError as error:
+            raise Unfit(f"it is nested more than {guards.MAX_DEPTH} deep") from error
+        except ValueError as error:
             raise Unfit(f"it is not valid JSON ({getattr(error, 'msg', error)})") from error
         if not isinstance(item, dict) or not isinstance(item.get("subject", []), list):
             raise Unfit("it is no JSON object with a list as its subject")
