@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import skosalign as sa
 from skosalign.core.decisions import Decision, Decisions, Matter
-from skosalign.core.verdicts import applied
+from skosalign.core.verdicts import applied, without_rejected
 from skosalign.formats import decisions as stored
 from skosalign.formats.journal import Journal
 
@@ -69,6 +69,23 @@ def test_rejecting_takes_the_longer_left_sides_too_unless_accepted():
 )
 def test_a_rejection_takes_only_its_part_of_another_rule(given, rejected, rest):
     assert left_of([rule(*given)], ("reject", matter(*rejected))) == rest
+
+
+@pytest.mark.parametrize(
+    ("made", "rest"),
+    [
+        (("a", "x", "="), [("a", "x")]),
+        (("a", "x AND y", "="), [("a", "x AND y")]),
+        (("a", "x AND y", "<"), [("a", "x"), ("a", "y")]),
+        (("a", "x OR y", "<"), []),
+        (("a AND NOT b", "x", "<"), []),
+    ],
+)
+def test_a_rejected_rule_is_not_compiled_again(made, rest):
+    compiled = sa.Alignment.of([rule(*made[:2], relation=made[2]), rule("c", "z")])
+    kept = without_rejected(compiled, verdicts(("reject", matter(*made))))
+    expected = {matter(*sides)[:3] for sides in [*rest, ("c", "z")]}
+    assert set(kept.table["left", "relation", "right"].rows()) == expected
 
 
 def test_an_altered_rule_is_not_accepted():

@@ -110,8 +110,7 @@ def test_conflicts_are_settled_by_rank_and_listed(tmp_path):
 def test_a_rejected_rule_does_not_come_back_with_another_file(tmp_path):
     sa.convert(of(rule("a", "x"), rule("b", "x")), tmp_path / "ours.tsv")
     (tmp_path / "verdicts.tsv").write_text(
-        "# skosalign-decisions\t1\nverdict\tleft\trelation\tright\tid\n"
-        f"reject\t{S}a\t<\t{T}x\td1\n"
+        f"# skosalign-decisions\t1\nverdict\tleft\trelation\tright\tid\nreject\t{S}a\t<\t{T}x\td1\n"
     )
     theirs = of(rule("a", "x", relation="="))
     result = sa.merge([tmp_path / "ours.tsv", theirs], decisions=tmp_path / "verdicts.tsv")

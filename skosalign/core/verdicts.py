@@ -10,7 +10,7 @@ import polars as pl
 from skosalign.core.alignment import ACCEPTED, COLUMNS, IDENTITY, Alignment, ordered
 from skosalign.core.decisions import ACCEPT, Decisions, Matter
 from skosalign.core.expression import Branch, Expression, terms
-from skosalign.core.rule import TRANSLATING
+from skosalign.core.rule import TRANSLATING, Rule
 
 _parse = lru_cache(2**16)(Expression.parse)
 _TEXTS = dict.fromkeys(IDENTITY, pl.String)
@@ -134,6 +134,28 @@ def applied(alignment: Alignment, decisions: Decisions) -> Alignment:
         if len(more := more.join(table, on=IDENTITY, how="anti")):
             table = ordered(pl.concat([table, more], how="diagonal").select(COLUMNS.names()))
     return replace(alignment, table=table, labels={**labels_in(decisions), **alignment.labels})
+
+
+def without_rejected(compiled: Alignment, decisions: Decisions) -> Alignment:
+    """Compiling makes new rules, with NOT, OR, AND and "=", which may have been rejected before.
+
+    Of such an equivalence or conjunction, the rules that it was made of are left.
+    """
+    refused = {m for m, verdict in decisions.binding.items() if verdict != ACCEPT}
+    if not refused:
+        return compiled
+
+    def unmade(rule: Rule) -> Iterator[Rule]:
+        first, *choices = rule.right.branches
+        if Matter(str(rule.left), rule.relation, str(rule.right)) not in refused:
+            yield rule
+        elif rule.relation == "=":
+            yield from unmade(replace(rule, relation="<"))
+        elif len(first.needs) > 1 and not choices:
+            yield from (replace(rule, right=Expression.of(target)) for target in first.needs)
+
+    rules = compiled.with_rules(part for rule in compiled for part in unmade(rule))
+    return applied(rules, Decisions(tuple(d for d in decisions.history if d.matter in refused)))
 
 
 def _marked(table: pl.DataFrame, verdicts: Mapping[Matter, str]) -> pl.DataFrame:
