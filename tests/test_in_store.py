@@ -4,10 +4,11 @@ import gzip
 import logging
 import uuid
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 from helpers import EXAMPLE, HEADING, R, S, T, assigned, rows, rule, write_records
-from rdflib import DCTERMS, RDF
+from rdflib import DC, DCTERMS, RDF, SKOS
 from servers import Oxigraph, Virtuoso, as_triples
 
 import skosalign as sa
@@ -190,10 +191,31 @@ def test_the_default_graph_and_records_that_people_index_later(server, into, cap
 
     assert [run().assigned, run(dry_run=True).assigned, run().assigned] == [2, 2, 2]
     assert "Records that are blank nodes, skipped" in caplog.text
-    assert "Subjects that are not IRIs, skipped: 1" in caplog.text
+    assert "Concepts of neither vocabulary, skipped: 1 (words)" in caplog.text
     server.load(f"<{R}1> <{has}> <{T}x> .", graph=graph)
     assert (run().indexed, server.size(into)) == (1, 6)
     assert server.select(f"SELECT ?r {{ ?r <{has}> ?c }}", into) == [(R + "é",)]
+
+
+def test_subjects_that_are_no_iris_count_as_in_a_file(server, into, tmp_path):
+    text = f"""@prefix dct: <{DCTERMS}> . @prefix rdf: <{RDF}> . @prefix skos: <{SKOS}> .
+    @prefix r: <{R}> . @prefix s: <{S}> .
+    r:literal dct:subject s:a, "Öfen"@de . r:node dct:subject s:a, [ rdf:value "Öfen" ] .
+    r:older dct:subject s:a ; <{DC.subject}> "öfen" .
+    r:typed dct:subject s:a, "No rule has this"^^dct:LCSH .
+    r:member dct:subject s:a, [ skos:prefLabel "Nor this" ; skos:inScheme dct:LCSH ] .
+    r:keyword dct:subject s:a, "Free words", [ rdf:value "Öfen" ; skos:inScheme dct:MESH ] .
+    r:worded dct:subject "Wärme" . r:excepted dct:subject s:a, [ rdf:value "Bees" ] .
+    r:respelled dct:subject <{S.replace("https", "http")}a> ."""
+    (tmp_path / "r.ttl").write_text(text, encoding="utf-8")
+    labels = {S + "a": "Wärme", S + "b": "Bees", T + "x": "Öfen"}
+    rules = replace(sa.Alignment.of([rule("a AND NOT b", "x", 0.9)]), labels=labels)
+    records = sa.Endpoint(server.url, server.load(text))
+    result = sa.translate_in_store(rules, records, into, target_scheme="lcsh")
+    expected = sorted(assigned(sa.translate(rules, tmp_path / "r.ttl", target_scheme="lcsh")))
+    assert added(server, into) == expected
+    assert [record for record, _, _ in expected] == [R + "keyword", R + "respelled", R + "worded"]
+    assert result.indexed == 5
 
 
 def test_an_unrelated_translation_is_not_replaced(server, into, tmp_path):

@@ -1,9 +1,9 @@
 """Translation inside the user's own store."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 import polars as pl
 
@@ -19,11 +19,10 @@ from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.program import Program
 from skosalign.core.text import counted
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import sparql
+from skosalign.formats import minting, sparql
 from skosalign.formats.endpoint import Endpoint, check_graph
 from skosalign.formats.files import File
-from skosalign.formats.iris import is_iri, property_iri
-from skosalign.formats.rdf import Rdf
+from skosalign.formats.iris import property_iri
 from skosalign.formats.remote.additions import NOTES, Additions, tag
 from skosalign.formats.remote.catalogue import Catalogue
 from skosalign.formats.remote.client import Client
@@ -33,7 +32,13 @@ from skosalign.formats.remote.scratch import Scratch
 
 log = logging.getLogger(__name__)
 
+Batches: TypeAlias = Iterator[Sequence[str]]
+
 BATCH_SIZE = 2000
+_PRIVATE = (
+    "Target concepts known only by a label, which are assigned by private IRIs "
+    "(`convert --base-iri` gives them yours)"
+)
 
 
 @dataclass(frozen=True)
@@ -86,34 +91,25 @@ def translate_in_store(
     catalogue = Catalogue(Pager(additions.client), records.graph, property, additions, scratch)
 
     log.info("Surveying %s", records)
-    sources, targets = _sides(catalogue, rules, source, target, options)
+    meanings, targets = _sides(catalogue, rules, source, target, options)
     origin = tag(records.graph, property)
     replaced = _earlier(additions, origin, {*targets, *rules.target_concepts})
+    private = [iri for iri in alignment.target_concepts if minting.list_of(iri)]
+    report(Notice.of(_PRIVATE, private))
     with scratch.opened():
-        catalogue.classify(Source=sources, Target=targets, Assignable=alignment.target_concepts)
+        catalogue.classify(meanings, Target=targets, Assignable=alignment.target_concepts)
         indexed = catalogue.indexed()
-        pending = sorted(set(catalogue.with_source()) - indexed)
+        pending = sorted(catalogue.with_source() - indexed)
         report(catalogue.notices())
-        program, least = _program(alignment, settled.confidence, sources)
+        program, least = _program(alignment, settled.confidence, [c for _, c in meanings])
         log.info("Sending %s", counted(len(program.assigning), "rule"))
         scratch.load(sparql.statements(program))
         pattern = sparql.pattern(program.firing, scratch.base + "has", least)
-        earlier = set(additions.values("?record"))
-        assigned = translated = done = 0
-        for batch in pieces(pending, batch_size):
-            catalogue.stage(batch)
-            if dry_run:
-                concepts, reached = _tried(scratch, pattern)
-                assigned, translated = assigned + concepts, translated + reached
-            else:
-                additions.remove([record for record in batch if record in earlier])
-                additions.insert(property, origin, scratch.graph, scratch.prologue, pattern)
-            scratch.check_intact()
-            done += len(batch)
-            log.info("Done with %s of %s", f"{done:,}", counted(len(pending), "record"))
-        if not dry_run:
-            additions.remove(sorted(earlier.difference(pending)))
-            assigned, translated = additions.count("?note"), additions.count("?record")
+        batches = _staged(catalogue, pending, batch_size)
+        if dry_run:
+            assigned, translated = _tried(scratch, pattern, batches)
+        else:
+            assigned, translated = _written(catalogue, origin, pattern, batches)
     return StoreTranslation(assigned, translated, len(pending), len(indexed), replaced, settled)
 
 
@@ -145,29 +141,29 @@ def _sides(
     source: Vocabulary | None,
     target: Vocabulary | None,
     options: RecordOptions,
-) -> tuple[list[str], list[str]]:
-    """The source and target concepts in use. Each is read as a record, to be sorted as in files."""
-    name, property = str(catalogue.pager.client.endpoint), catalogue.property
-    used = catalogue.concepts()
-    invalid = [iri for iri in used if not is_iri(iri)]
-    report(Notice.of("Concepts with invalid IRIs, skipped (-o mends them)", invalid))
-    if not (concepts := sorted(set(used).difference(invalid))):
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """The source subjects in use with their concepts, and the target subjects, told as in files."""
+    used = catalogue.subjects()
+    if not used.statements:
+        report(used.notices)
         hint = advice(Pager(catalogue.pager.client, catalogue.graph))
-        raise InputError(name, f"no record has a concept by the property {property}. {hint}")
-    document = Rdf(name, [(concept, property, concept, "") for concept in concepts], {}, ())
-    read = read_for(rules, [document], source, target, options)
-    if not (sources := read.source["concept"].to_list()):
-        raise InputError(name, "no record has a source concept; is this the right alignment?")
-    unknown = set(sources) - set(rules.source_concepts)
+        raise InputError(
+            used.name, f"no record has a subject by the property {catalogue.property}. {hint}"
+        )
+    read = read_for(rules, [used], source, target, options)
+    if read.source.is_empty():
+        raise InputError(used.name, "no record has a source concept; is this the right alignment?")
+    subjects, concepts = read.ids.gather(read.source["record"]), read.source["concept"]
+    unknown = set(concepts) - set(rules.source_concepts)
     report(Notice.of("Source concepts that no rule mentions", sorted(unknown)))
-    return sources, read.ids.filter(read.indexed).to_list()
+    return list(zip(subjects, concepts, strict=True)), read.ids.filter(read.indexed).to_list()
 
 
 def _earlier(additions: Additions, origin: str, targets: Collection[str]) -> int:
     """How many concepts this run replaces. They must not be those of an unrelated translation."""
     count = additions.count("?note")
     same = additions.count("?note", f'FILTER(STRSTARTS(STR(?note), "{NOTES}{origin}:"))')
-    if count and (same < count or not any(c in targets for c in additions.values("?concept"))):
+    if count and (same < count or not any(c in targets for c in additions.values("?subject"))):
         raise SkosalignError(
             f"{additions.graph} holds a translation of another graph or property, or into another "
             "vocabulary. Write into another graph, or take that one out first with --undo"
@@ -191,7 +187,34 @@ def _program(alignment: Alignment, cutoff: float, sources: Sequence[str]) -> tup
     return replace(program, terms=terms, assigning=rules, weights=weights), cutoff
 
 
-def _tried(scratch: Scratch, pattern: str) -> tuple[int, int]:
-    """How many concepts the batch would get, and how many of its records."""
+def _staged(catalogue: Catalogue, records: Sequence[str], size: int) -> Batches:
+    """Each batch, while it is in the scratch graph."""
+    done = 0
+    for batch in pieces(records, size):
+        catalogue.stage(batch)
+        yield batch
+        catalogue.scratch.check_intact()
+        done += len(batch)
+        log.info("Done with %s of %s", f"{done:,}", counted(len(records), "record"))
+
+
+def _tried(scratch: Scratch, pattern: str, batches: Batches) -> tuple[int, int]:
+    """How many concepts would be assigned, and to how many records."""
     found = f"{{ SELECT ?record ?concept WHERE {{\n{pattern}\n}} }}"
-    return scratch.number("COUNT(*)", found), scratch.number("COUNT(DISTINCT ?record)", found)
+    concepts = records = 0
+    for _ in batches:
+        concepts += scratch.number("COUNT(*)", found)
+        records += scratch.number("COUNT(DISTINCT ?record)", found)
+    return concepts, records
+
+
+def _written(catalogue: Catalogue, origin: str, pattern: str, batches: Batches) -> tuple[int, int]:
+    """The same counts, after the concepts have replaced those of earlier runs."""
+    additions, scratch = catalogue.additions, catalogue.scratch
+    stale = set(additions.values("?record"))
+    for batch in batches:
+        additions.remove([record for record in batch if record in stale])
+        stale.difference_update(batch)
+        additions.insert(catalogue.property, origin, scratch.graph, scratch.prologue, pattern)
+    additions.remove(sorted(stale))
+    return additions.count("?note"), additions.count("?record")

@@ -9,10 +9,9 @@ from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import excerpt, plain
 from skosalign.core.vocabulary import Concept, Scheme, Text, Vocabulary
 from skosalign.formats.headers import glossary_field
-from skosalign.formats.iris import mended
+from skosalign.formats.iris import MINTED, mended
 from skosalign.formats.tables import Table
 
-MINTED = "urn:skosalign:terms:"
 Row = defaultdict[str, list[Text]]
 
 

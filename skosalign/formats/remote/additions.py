@@ -29,8 +29,8 @@ class Additions:
     graph: str
 
     def notes(self, more: str = "") -> str:
-        """Matches each `?note` of ours with its `?record` and `?concept`."""
-        note = f"?note <{RDF}subject> ?record ; <{RDF}object> ?concept {more}"
+        """Matches each `?note` of ours with its `?record` and `?subject`."""
+        note = f"?note <{RDF}subject> ?record ; <{RDF}object> ?subject {more}"
         return f'GRAPH <{self.graph}> {{ {note}}} FILTER(STRSTARTS(STR(?note), "{NOTES}"))'
 
     def count(self, name: str, condition: str = "") -> int:
@@ -46,14 +46,14 @@ class Additions:
         notes = self.notes(f"; <{RDF}predicate> ?property ; <{OURS}confidence> ?confidence ")
         for some in among("?record", records):
             self.client.update(
-                f"DELETE {{ {self._template('?property')} }} WHERE {{ {some} {notes} }}"
+                f"DELETE {{ {self._template('?property', '?subject')} }} WHERE {{ {some} {notes} }}"
             )
 
     def insert(self, property: str, origin: str, graph: str, prologue: str, pattern: str) -> None:
         """Add what the `pattern` finds in that `graph`. The notes' IRIs go on with `origin`."""
         digest = 'MD5(CONCAT(STR(?record), " ", STR(?concept)))'
         named = f'BIND(IRI(CONCAT("{NOTES}{origin}:", {digest})) AS ?note)'
-        head = f"{prologue}INSERT {{ {self._template(f'<{property}>')} }}"
+        head = f"{prologue}INSERT {{ {self._template(f'<{property}>', '?concept')} }}"
         try:
             self.client.update(f"{head} USING <{graph}> WHERE {{\n{pattern}\n{named} }}")
         except InputError as error:
@@ -63,9 +63,9 @@ class Additions:
                 raise
             self.client.update(f"{head} WHERE {{ GRAPH <{graph}> {{\n{pattern}\n}} {named} }}")
 
-    def _template(self, property: str) -> str:
+    def _template(self, property: str, subject: str) -> str:
         return (
-            f"GRAPH <{self.graph}> {{ ?record {property} ?concept . ?note a <{RDF}Statement> ; "
-            f"<{RDF}subject> ?record ; <{RDF}predicate> {property} ; <{RDF}object> ?concept ; "
+            f"GRAPH <{self.graph}> {{ ?record {property} {subject} . ?note a <{RDF}Statement> ; "
+            f"<{RDF}subject> ?record ; <{RDF}predicate> {property} ; <{RDF}object> {subject} ; "
             f"<{OURS}confidence> ?confidence }}"
         )

@@ -1,13 +1,21 @@
-"""Records that stay in the user's store. Only their ids, and the list of concepts, come out."""
+"""Records that stay in the user's store. Only their ids, and the list of subjects, come out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from skosalign.core.problems import InputError, Notice
+from skosalign.formats.iris import is_iri
+from skosalign.formats.rdf import Rdf, Statement
+from skosalign.formats.remote import wordings
 from skosalign.formats.remote.additions import Additions
 from skosalign.formats.remote.paging import Pager, among
 from skosalign.formats.remote.scratch import Scratch
+from skosalign.formats.remote.wordings import Way, Wording
+
+#: How often texts are used tells whether they are of a vocabulary. So many uses stand for all.
+_USES = 100_000
 
 
 @dataclass(frozen=True)
@@ -20,53 +28,63 @@ class Catalogue:
     additions: Additions
     scratch: Scratch
 
-    def concepts(self) -> list[str]:
-        """The subjects in use, in the records' graph and in the one that is written into."""
-        places = self._has, self._in(f"<{self.additions.graph}>")
-        return sorted({iri for place in places for iri in self.pager.values("?concept", place)})
+    def subjects(self) -> Rdf:
+        """Those in use here and in the graph that is written into, each as a record of its own."""
+        places = map(self._linked.within, (self._own, self._into))
+        iris = sorted({iri for place in places for iri in self.pager.values("?subject", place)})
+        statements: list[Statement] = [(i, self.property, i, "") for i in iris if is_iri(i)]
+        worded = list(chain(*self._worded.values()))
+        step = 1 + sum(wording.uses for wording in worded) // _USES
+        for wording in worded:
+            statements += wording.statements(self.property, max(1, wording.uses // step))
+        invalid = [iri for iri in iris if not is_iri(iri)]
+        notices = Notice.of("Concepts with invalid IRIs, skipped (-o mends them)", invalid)
+        return Rdf(str(self.pager.client.endpoint), statements, {}, notices)
 
-    def classify(self, **classes: Iterable[str]) -> None:
-        """Tell the store which concepts are `Source`, `Target`, or `Assignable` by some rule."""
-        lines = (f"<{iri}> a this:{kind} .\n" for kind, iris in classes.items() for iri in iris)
-        self.scratch.load(["".join(lines)])
+    def classify(self, sources: Iterable[tuple[str, str]], **classes: Iterable[str]) -> None:
+        """Tell the store the source concepts of subjects, and which are `Target` or `Assignable`."""
+        meanings = (f"<{subject}> this:means <{concept}> .\n" for subject, concept in sources)
+        kinds = (f"<{iri}> a this:{kind} .\n" for kind, iris in classes.items() for iri in iris)
+        self.scratch.load(["".join(chain(meanings, kinds))])
 
-    def with_source(self) -> list[str]:
+    def with_source(self) -> set[str]:
         """The records that have a source concept."""
-        return self.pager.values("?record", f"{self._has} {self._is('Source')}")
+        return self._records(f"{way.within(self._own)} {self._means}" for way in self._ways)
 
     def indexed(self) -> set[str]:
         """The records that have a target concept which no run of ours gave them."""
-        into, target = f"<{self.additions.graph}>", self._is("Target")
+        own, into = map(self._linked.within, (self._own, self._into))
+        target = self._is("Target")
         not_ours = f"FILTER NOT EXISTS {{ {self.additions.notes()} }}"
         patterns = [
-            f"{self._has} {target} {not_ours * self._sees_all}",
-            f"{self._in(into)} {target} {not_ours}",
-            f"{self._in(into)} {self._is('Assignable')} {not_ours}",
+            f"{own} {target} {not_ours * self._sees_all}",
+            f"{into} {target} {not_ours}",
+            f"{into} {self._is('Assignable')} {not_ours}",
+            *(f"{way.within(graph)} {target}" for way, graph in self._worded),
         ]
         if self._sees_all:  # a person may since have given a record the very concept that we did
-            patterns.append(f"{self._in('?graph')} {target} FILTER(?graph != {into})")
-        return {record for pattern in patterns for record in self.pager.values("?record", pattern)}
+            anywhere = self._linked.within("?graph")
+            patterns.append(f"{anywhere} {target} FILTER(?graph != {self._into})")
+        return self._records(patterns)
 
     def notices(self) -> Iterable[Notice]:
         """What cannot be translated in a store."""
-        blank = self.pager.count("?record", f"{self._has} FILTER(isBlank(?record))")
-        texts = self.pager.count("?record ?concept", f"{self._has} FILTER(!isIRI(?concept))")
-        counts = {
-            "Records that are blank nodes, skipped (-o translates them)": blank,
-            "Subjects that are not IRIs, skipped": texts,
-        }
-        return [Notice(what, count) for what, count in counts.items() if count]
+        has = self._linked.within(self._own)
+        blank = self.pager.count("?record", f"{has} FILTER(isBlank(?record))")
+        what = "Records that are blank nodes, skipped (-o translates them)"
+        return [Notice(what, blank)] if blank else []
 
     def stage(self, records: Sequence[str]) -> None:
         """Make these records, with their source concepts alone, the batch in the scratch graph."""
         batch = f"GRAPH <{self.scratch.graph}> {{ ?record this:has ?concept }}"
         self.scratch.update(f"DELETE {{ {batch} }} WHERE {{ {batch} }}")
         # A server may show updates another default graph than queries.
-        places = [self._has, *[self._in("?graph")] * self._sees_all]
+        graphs = [self._own, *["?graph"] * self._sees_all]
         for some in among("?record", records):
-            for place in places:
-                found = f"{some} {place} {self._is('Source')}"
-                self.scratch.update(f"INSERT {{ {batch} }} WHERE {{ {found} }}")
+            for place in (way.within(graph) for way in self._ways for graph in graphs):
+                self.scratch.update(
+                    f"INSERT {{ {batch} }} WHERE {{ {some} {place} {self._means} }}"
+                )
         staged = self.scratch.number("COUNT(DISTINCT ?record)", "?record this:has ?concept")
         if staged != len(records):
             raise InputError(
@@ -75,18 +93,42 @@ class Catalogue:
                 "either they changed meanwhile, or updates may not read them",
             )
 
+    def _records(self, patterns: Iterable[str]) -> set[str]:
+        return {record for pattern in patterns for record in self.pager.values("?record", pattern)}
+
+    @cached_property
+    def _worded(self) -> dict[tuple[Way, str], list[Wording]]:
+        """The subjects that are no IRIs, for each way and graph that has any."""
+        return {
+            (way, graph): found
+            for way in wordings.ways(self.property)
+            for graph in (self._own, self._into)
+            if (found := wordings.fetch(self.pager, way.within(graph)))
+        }
+
+    @cached_property
+    def _ways(self) -> list[Way]:
+        return [self._linked, *(way for way, graph in self._worded if graph == self._own)]
+
+    @cached_property
+    def _linked(self) -> Way:
+        return Way(f"?record <{self.property}> ?subject")
+
     @cached_property
     def _sees_all(self) -> bool:
         return not self.graph and self.scratch.in_default_graph()
 
     @cached_property
-    def _has(self) -> str:
-        if self.graph:
-            return self._in(f"<{self.graph}>")
-        return f"?record <{self.property}> ?concept ."
+    def _own(self) -> str:
+        return self.graph and f"<{self.graph}>"
 
-    def _in(self, graph: str) -> str:
-        return f"GRAPH {graph} {{ ?record <{self.property}> ?concept }}"
+    @cached_property
+    def _into(self) -> str:
+        return f"<{self.additions.graph}>"
+
+    @cached_property
+    def _means(self) -> str:
+        return f"GRAPH <{self.scratch.graph}> {{ ?subject <{self.scratch.base}means> ?concept }}"
 
     def _is(self, kind: str) -> str:
-        return f"GRAPH <{self.scratch.graph}> {{ ?concept a <{self.scratch.base}{kind}> }}"
+        return f"GRAPH <{self.scratch.graph}> {{ ?subject a <{self.scratch.base}{kind}> }}"

@@ -61,7 +61,7 @@ class Pager:
         while page := self._page(names, f"{pattern} {after}", key):
             last = page[-1].get(key[1:], "")
             # Unless all rows are there, those of the last key may go on in the next page.
-            whole = [row for row in page if _text(row.get(key[1:], "")) != _text(last)]
+            whole = [row for row in page if text_of(row.get(key[1:], "")) != text_of(last)]
             if len(rows) + len(page) >= expected:
                 whole = page
             elif whole:
@@ -114,7 +114,8 @@ def among(name: str, iris: Sequence[str]) -> Iterator[str]:
         yield f"FILTER(STR({name}) IN ({', '.join(map(_string, piece))}))"
 
 
-def _text(term: Term) -> str:
+def text_of(term: Term) -> str:
+    """What STR gives for it on the server."""
     if isinstance(term, Literal):
         return term.value
     return term.partition("/")[2] if term.startswith("_:") else term
@@ -122,7 +123,7 @@ def _text(term: Term) -> str:
 
 def _string(term: Term) -> str:
     """Beyond ASCII, Virtuoso compares the text of an IRI rightly only with that of another."""
-    text = _text(term)
+    text = text_of(term)
     if isinstance(term, str) and is_iri(text) and not text.isascii():
         return f"STR(<{text}>)"
     return json.dumps(text, ensure_ascii=False)

@@ -20,6 +20,11 @@ Triple: TypeAlias = tuple[Term, Term, Term]
 
 _KINDS = ("Concept", "ConceptScheme", "Collection", "OrderedCollection")
 _SIGNS = ("prefLabel", "broader", "narrower", "related", "hasTopConcept")
+#: The properties that the reader of RDF records looks at, as lists for queries.
+NAMES, SCHEMES, _TITLES = (
+    ", ".join(f"<{iri}>" for iri in iris)
+    for iris in (linked._NAMES, linked._SCHEMES, linked._TITLES)
+)
 
 
 def read(endpoint: Endpoint, property: str, vocabulary: bool) -> Rdf:
@@ -47,8 +52,8 @@ def advice(pager: Pager) -> str:
 
 def _records(pager: Pager, property: str) -> Iterator[Triple]:
     """What the reader of RDF records looks at: subjects and their names, titles, and our notes."""
-    has, about = f"?s <{property}> ?o .", _listed(*linked._NAMES, *linked._SCHEMES)
-    named, titles = f"{has} FILTER(!isBlank(?o))", _listed(*linked._TITLES)
+    has, about = f"?s <{property}> ?o .", f"{NAMES}, {SCHEMES}"
+    named = f"{has} FILTER(!isBlank(?o))"
     note = f"?note <{OURS}confidence> ?confidence ; <{RDF}subject> ?s ; <{RDF}object> ?o ."
     note += f" OPTIONAL {{ ?note <{OURS}final> ?final }}"
     node = f"OPTIONAL {{ ?o ?q ?about FILTER(?q IN ({about})) }} OPTIONAL {{ {note} }}"
@@ -56,7 +61,7 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
         named: "?s ?o",
         f"{note} {named}": "?s ?o ?confidence ?final",
         f"{has} {node} FILTER(isBlank(?o))": "?s ?o ?q ?about ?confidence ?final",
-        f"?s <{property}> ?any . ?s ?p ?text FILTER(?p IN ({titles}))": "?s ?p ?text",
+        f"?s <{property}> ?any . ?s ?p ?text FILTER(?p IN ({_TITLES}))": "?s ?p ?text",
     }
     if property == DCT_SUBJECT:
         keywords = f"?s ?p ?text FILTER(?p = <{WELL_KNOWN['dc']}subject> && isLiteral(?text))"
@@ -129,10 +134,6 @@ def _described(pager: Pager, subjects: list[str], *onward: str) -> Iterator[Trip
 def _subjects(pager: Pager, *statements: str) -> list[str]:
     """The IRIs of which any of these is said."""
     return sorted({iri for said in statements for iri in pager.values("?s", f"?s {said} .")})
-
-
-def _listed(*iris: str) -> str:
-    return ", ".join(f"<{iri}>" for iri in iris)
 
 
 def _rdf(name: str, triples: list[Triple]) -> Rdf:
