@@ -12,11 +12,14 @@ import time
 import urllib.parse
 import urllib.request
 import uuid
+from functools import cache
 
 import pytest
 import rdflib
-from helpers import rows
+from helpers import EXAMPLE, rows
 from rdflib import DCTERMS
+
+import skosalign as sa
 
 #: The login of a new Virtuoso database.
 LOGIN = "dba"
@@ -119,11 +122,30 @@ class Virtuoso(Server):
         assert "Error" not in done.stdout + done.stderr, done.stdout + done.stderr
 
 
-@pytest.fixture(scope="session", params=[Oxigraph, Virtuoso], ids=["oxigraph", "virtuoso"])
-def server(request, tmp_path_factory):
-    server = request.param(tmp_path_factory.mktemp("server")).start()
+def running(kind, folders):
+    server = kind(folders.mktemp("server")).start()
     yield server
     server.kill()
+
+
+@pytest.fixture(scope="session")
+def oxigraph(tmp_path_factory):
+    yield from running(Oxigraph, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def virtuoso(tmp_path_factory):
+    yield from running(Virtuoso, tmp_path_factory)
+
+
+@pytest.fixture(params=["oxigraph", "virtuoso"])
+def server(request):
+    """Each server starts once, in whatever order the tests run."""
+    return request.getfixturevalue(request.param)
+
+
+def only_on(name):
+    return pytest.mark.parametrize("server", [name], indirect=True)
 
 
 @pytest.fixture
@@ -141,3 +163,9 @@ def as_triples(table, property=DCTERMS.subject):
         for row in rows(table)
         for concept in f"{row['source']} {row.get('target', '')}".split()
     )
+
+
+@cache
+def clustered(firing):
+    """The example's rules by Wang et al."""
+    return sa.learn(EXAMPLE / "records.tsv", grouping="clustering", firing=firing).alignment

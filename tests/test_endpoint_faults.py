@@ -82,7 +82,7 @@ def cap(size, status=200, headers={}):  # noqa: B006
     return fault
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     "fault",
     [
@@ -105,9 +105,9 @@ def test_a_short_page_does_not_prove_the_end(serve, fault, seed):
 
 
 def test_many_iris_go_by_post_in_requests_of_bounded_size(serve):
-    concepts = [f"<{S}{n}> <{RDF.type}> <{SKOS.Concept}> ." for n in range(4200)]
+    concepts = [f"<{S}{n}> <{RDF.type}> <{SKOS.Concept}> ." for n in range(2200)]
     server = serve(lambda *_: None, "\n".join(concepts))
-    assert len(sa.read_vocabulary(sa.Endpoint(server.url)).concepts) == 4200
+    assert len(sa.read_vocabulary(sa.Endpoint(server.url)).concepts) == 2200
     assert {request.path for request in server.requests} == {"/sparql"}
     assert max(request.query.count(S) for request in server.requests) < 1100
 

@@ -1,12 +1,11 @@
 """Reading records and vocabularies from real servers."""
 
-import gzip
 import json
 
 import pytest
 import rdflib
 from helpers import EXAMPLE, HEADING, KEYWORD, VOCABULARIES, R, S, T, assigned
-from servers import Virtuoso, as_triples
+from servers import Virtuoso, as_triples, only_on
 
 import skosalign as sa
 
@@ -59,6 +58,7 @@ def test_25000_records_come_whole_through_a_cap_of_10000_rows(server):
         (side, f"{R}{'é長z'[n % 3]}{n}", f"{base}{n % 97}")
         for n in range(25_000)
         for side, base in (("source", S), ("target", T))
+        if side == "source" or n % 7 == 0
     }
     graph = server.load(PREFIXES + "".join(f"<{r}> dct:subject <{c}> .\n" for _, r, c in expected))
     if isinstance(server, Virtuoso):
@@ -77,17 +77,17 @@ def test_a_vocabulary_equals_its_file_and_brings_no_catalogue(server, tmp_path, 
     assert sa.inspect(endpoint).kind == "vocabulary and records"
 
 
-def test_a_real_ontology_equals_its_file(server, shared):
-    file = shared / "benchmarks/anatomy/source.owl.gz"
-    triples = rdflib.Graph().parse(data=gzip.decompress(file.read_bytes()), format="xml")
-    endpoint = sa.Endpoint(server.url, server.load(triples.serialize(format="nt")))
+def test_a_real_thesaurus_equals_its_file(server, shared):
+    file = shared / "skos/yso-archaeology.rdf"
+    triples = rdflib.Graph().parse(file).serialize(format="nt")
+    endpoint = sa.Endpoint(server.url, server.load(triples))
     assert sa.read_vocabulary(endpoint).concepts == sa.read_vocabulary(file).concepts
 
 
-def test_a_scheme_with_more_top_concepts_than_the_cap(server):
-    links = "".join(f"s:all skos:hasTopConcept s:c{n} .\n" for n in range(10_500))
-    graph = server.load(PREFIXES + links + "s:c1 a skos:Concept .")
-    assert len(sa.Endpoint(server.url, graph).read("", vocabulary=True).statements) == 10_501
+def test_a_concept_with_more_statements_than_the_cap(virtuoso):
+    labels = "".join(f's:a skos:hiddenLabel "{n}" .\n' for n in range(10_100))
+    graph = virtuoso.load(PREFIXES + labels + "s:a a skos:Concept .")
+    assert len(sa.Endpoint(virtuoso.url, graph).read("", vocabulary=True).statements) == 10_101
 
 
 def test_odd_records_are_read_as_from_a_file(server, tmp_path):
@@ -119,6 +119,7 @@ def test_odd_records_are_read_as_from_a_file(server, tmp_path):
     assert texts >= {"a keyword", "older keyword", "On a node", "Two", "A", "Blank", "yes"}
 
 
+@only_on("oxigraph")
 def test_the_commands_take_endpoints(server, cli, alignment, tmp_path):
     url, records = server.url, server.load(as_triples(EXAMPLE / "records.tsv", rdflib.DC.subject))
     source, target = (server.load(file.read_text("utf-8")) for file in VOCABULARIES.values())

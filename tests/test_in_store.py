@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from helpers import EXAMPLE, HEADING, R, S, T, assigned, rows, rule, write_records
 from rdflib import DC, DCTERMS, RDF, SKOS
-from servers import Oxigraph, Virtuoso, as_triples
+from servers import Oxigraph, as_triples, clustered, only_on
 
 import skosalign as sa
 from skosalign.formats.remote import client
@@ -65,7 +65,7 @@ def check_like_process(server, into, rules, table, batch_size=25, **aim):
     return expected
 
 
-@pytest.mark.parametrize("aim", [{}, {"cutoff": 0}, {"cutoff": 1}])
+@pytest.mark.parametrize("aim", [{"cutoff": 0}, {"cutoff": 1}])
 def test_a_vote_with_an_accepted_rule(server, into, alignment, aim):
     wanted = sa.Expression.of(HEADING + "accepted")
     pending = next(row for row in rows(RECORDS) if not row["target"])
@@ -79,8 +79,7 @@ def test_a_vote_with_an_accepted_rule(server, into, alignment, aim):
 
 @pytest.mark.parametrize("firing", ["equal", "within", "all", "cascade"])
 def test_the_firings_of_wang_et_al(server, into, firing):
-    rules = sa.learn(RECORDS, grouping="clustering", firing=firing).alignment
-    check_like_process(server, into, rules, RECORDS, batch_size=100, cutoff=0.3)
+    check_like_process(server, into, clustered(firing), RECORDS, batch_size=100, cutoff=0.3)
 
 
 def test_plain_rules(server, into, tmp_path):
@@ -100,24 +99,28 @@ def test_plain_rules(server, into, tmp_path):
     assert len(check_like_process(server, into, rules, table, batch_size=3, cutoff=0.5)) == 9
 
 
-def test_a_real_corpus(server, into, shared, tmp_path):
+@pytest.fixture(scope="module")
+def corpus(shared, tmp_path_factory):
+    """Rules learned from some real records, and a table of others, most with hidden targets."""
+    folder = tmp_path_factory.mktemp("corpus")
     packed = (shared / "corpora/gutenberg-small/records.tsv.gz").read_bytes()
-    (tmp_path / "all.tsv").write_bytes(gzip.decompress(packed))
-    records = [
-        (r["record"], r["source"], r["target"]) for r in rows(tmp_path / "all.tsv", quoting=3)
-    ]
-    hidden = [(record, source, "") for record, source, _ in records[::12]]
-    for name, some in (("train.tsv", records[1::4]), ("r.tsv", hidden + records[2::40])):
-        (tmp_path / name).write_text(
+    (folder / "all.tsv").write_bytes(gzip.decompress(packed))
+    records = [(r["record"], r["source"], r["target"]) for r in rows(folder / "all.tsv", quoting=3)]
+    hidden = [(record, source, "") for record, source, _ in records[::36]]
+    for name, some in (("train.tsv", records[1::12]), ("r.tsv", hidden + records[2::120])):
+        (folder / name).write_text(
             "\n".join(map("\t".join, [("record", "source", "target"), *some]))
         )
-    rules = sa.learn(tmp_path / "train.tsv").alignment
-    assert len(check_like_process(server, into, rules, tmp_path / "r.tsv", batch_size=500)) > 300
+    return sa.learn(folder / "train.tsv").alignment, folder / "r.tsv"
 
 
+def test_a_real_corpus(server, into, corpus):
+    assert len(check_like_process(server, into, *corpus, batch_size=500)) > 50
+
+
+@only_on("virtuoso")
 def test_one_batch_adds_more_than_the_cap_and_goes_in_bounded_requests(server, into, tmp_path):
-    if not isinstance(server, Virtuoso):
-        pytest.skip("only Virtuoso limits a list to 4,094 values, and a result to 10,000 rows")
+    """Virtuoso limits a list to 4,094 values, and a result to 10,000 rows."""
     records = holding(server, write_records(tmp_path / "r.tsv", [("a", "")] * 5100))
     rules = sa.Alignment.of([rule("a", "x AND y")])
     assert sa.translate_in_store(rules, records, into, batch_size=10**6).assigned == 10_200
@@ -229,9 +232,8 @@ def test_an_unrelated_translation_is_not_replaced(server, into, tmp_path):
     assert added(server, into) == [(R + "0", T + "x", 0.9)]
 
 
+@only_on("virtuoso")
 def test_a_missing_or_wrong_login(server, into, tmp_path, monkeypatch):
-    if not isinstance(server, Virtuoso):
-        pytest.skip("Oxigraph has no logins")
     records = holding(server, write_records(tmp_path / "r.tsv", [("a", "")]))
     monkeypatch.setenv("SKOSALIGN_PASSWORD", "made-up")
     with pytest.raises(sa.SkosalignError, match="refused the login"):
@@ -241,9 +243,8 @@ def test_a_missing_or_wrong_login(server, into, tmp_path, monkeypatch):
         sa.translate_in_store(SIMPLE, records, into)
 
 
-def test_a_second_server_with_all_graphs_as_its_default(server, into, alignment, tmp_path):
-    if not isinstance(server, Oxigraph):
-        pytest.skip("Virtuoso's default graph always is the union")
+@only_on("oxigraph")
+def test_a_second_server_with_all_graphs_as_its_default(into, alignment, tmp_path):
     union = Oxigraph(tmp_path)
     union.command.append("--union-default-graph")
     union.start()

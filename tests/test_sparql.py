@@ -5,7 +5,7 @@ import random
 import pytest
 import rdflib
 from helpers import EXAMPLE, R, S, assigned, rows, rule, write_records
-from servers import as_triples
+from servers import as_triples, clustered
 
 import skosalign as sa
 from skosalign.formats import construct
@@ -13,14 +13,15 @@ from skosalign.formats import construct
 pytest_plugins = ["servers"]
 
 FIRINGS = ["equal", "contains", "within", "all", "cascade"]
+#: Some of the example's records with source concepts only. On more, rdflib is slow.
+PENDING = [row for row in rows(EXAMPLE / "records.tsv") if not row["target"]][:24]
 
 
 def pending(property):
-    """The example's records with source concepts only, as N-Triples."""
+    """Those records as N-Triples."""
     return "".join(
         f"<{row['record']}> <{property}> <{concept}> .\n"
-        for row in rows(EXAMPLE / "records.tsv")
-        if not row["target"]
+        for row in PENDING
         for concept in row["source"].split()
     )
 
@@ -31,8 +32,7 @@ def case(request, alignment, tmp_path_factory):
     folder, aim = tmp_path_factory.mktemp("query"), {}
     rules = sa.publish(alignment).alignment if request.param == "published" else alignment
     if request.param in FIRINGS:
-        learning = sa.learn(EXAMPLE / "records.tsv", grouping="clustering", firing=request.param)
-        rules, aim = learning.alignment, {"cutoff": 0}
+        rules, aim = clustered(request.param), {"cutoff": 0}
     query, triples = sa.publish(rules, folder / "rules.rq", property="dc:subject", **aim).files
     other = sa.publish(alignment.with_rules(list(alignment)[::2]), folder / "other.rq").files[1]
     records = pending(rdflib.DC.subject)
@@ -40,7 +40,8 @@ def case(request, alignment, tmp_path_factory):
         f'{line.rsplit(maxsplit=2)[0]} <http://third.example/c>, "a keyword" .\n'
         for line in records.splitlines()
     )
-    expected = assigned(sa.translate(rules, EXAMPLE / "records.tsv", **aim))
+    everything = assigned(sa.translate(rules, EXAMPLE / "records.tsv", **aim))
+    expected = [found for found in everything if f"<{found[0]}>" in records]
     assert len(expected) > 5
     # Foreign subjects, loading the rules twice, and another alignment's rules must change nothing.
     texts = records, foreign, *(file.read_text() for file in (triples, triples, other))

@@ -42,7 +42,7 @@ class Catalogue:
         return Rdf(str(self.pager.client.endpoint), statements, {}, notices)
 
     def classify(self, sources: Iterable[tuple[str, str]], **classes: Iterable[str]) -> None:
-        """Tell the store the source concepts of subjects, and which are `Target` or `Assignable`."""
+        """Tell the store each subject's source concepts, and which are `Target` or `Assignable`."""
         meanings = (f"<{subject}> this:means <{concept}> .\n" for subject, concept in sources)
         kinds = (f"<{iri}> a this:{kind} .\n" for kind, iris in classes.items() for iri in iris)
         self.scratch.load(["".join(chain(meanings, kinds))])
