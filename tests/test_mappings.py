@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 import rdflib
-from helpers import EXAMPLE, S, T, rule, write_records
+from helpers import EXAMPLE, S, T, assigned, rule, write_records
 from hypothesis import given
 from hypothesis import strategies as st
 from rdflib import DCTERMS, SKOS
@@ -354,3 +354,34 @@ def test_foreign_iris_are_reported_and_the_rest_is_used(caplog):
     publication = sa.publish(rules, format="sssom", source=EXAMPLE / "source.ttl")
     assert publication.alignment.source_concepts == [str(keyword)]
     assert S + "outside" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.sssom.tsv", "a.json"])
+def test_a_rule_that_no_record_bears_out_is_not_put_down_to_records(tmp_path, name):
+    rules = [rule("a", "x", 0.9, support=0, hits=0), rule("b", "y", 0.9, support=9, hits=8)]
+    sa.publish(replace(sa.Alignment.of(rules), method="vote"), tmp_path / name)
+    sa.convert(tmp_path / name, tmp_path / "again.sssom.tsv")
+    for file in name, "again.sssom.tsv":
+        found = re.findall(r"\w+Matching", (tmp_path / file).read_text("utf-8"))
+        assert found == ["CompositeMatching", "InstanceBasedMatching"]
+    assert {r.relation for r in sa.publish(tmp_path / name, format="skos").alignment} == {"~"}
+
+
+def test_rules_learned_from_headings_without_identifiers(cli):
+    export = EXAMPLE / "export.mrc"
+    sa.learn(export, "r.tsv", source_scheme="kw", target_scheme="sth")
+
+    def publish(*options):
+        return cli("publish", "r.tsv", *options)
+
+    assert "known only by its label" in publish("-o", "p.rdf", "--without-iri", "omit").error
+    assert 'the list "wk"' in publish("-o", "p.rdf", "--base-iri", f"wk={S}").error
+    assert "not as text" in publish("-o", "p.rq").err
+    assert "is not known" in publish("-o", "p.sssom.tsv", "--base-iri", S).out
+    publish("-o", "kept.rdf", "--without-iri", "keep")
+    expected = assigned(sa.translate("kept.rdf", export))
+    assert len(expected) > 40
+    for name in "p.rdf", "p.json":
+        assert "% precision" in publish("-o", name, "--base-iri", S).out
+        found = assigned(sa.translate(name, export, source_scheme="kw" * (name == "p.json")))
+        assert {each[:2] for each in found} == {each[:2] for each in expected}

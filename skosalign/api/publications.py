@@ -1,26 +1,24 @@
 """Makes a publication: the rules that are written, and an account of those that are not."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
 from skosalign.api import cutoffs
-from skosalign.api.compiling import compile_rules
+from skosalign.api.compiling import Compiled
+from skosalign.api.exchange_formats import FORMATS, SPARQL, Texts
 from skosalign.core.alignment import ACCEPTED, Alignment
 from skosalign.core.curve import Aim, Cutoff
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.program import Program
-from skosalign.core.records import Records
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import namespace
 from skosalign.formats import minting, sparql
 from skosalign.publishing import selection
 from skosalign.publishing.expressing import Losses
-
-Express: TypeAlias = Callable[[Alignment, Losses], Alignment]
 
 
 @dataclass(frozen=True)
@@ -64,16 +62,11 @@ def accepted(working: Alignment) -> Alignment:
 
 
 def plain(
-    working: Alignment,
-    aim: Aim,
-    records: Records | None,
-    max_rules: int | None,
-    express: Express,
-    joins: bool,
-    omitted: Collection[str],
+    working: Alignment, compiled: Compiled, format: str, omitted: Collection[str]
 ) -> Publication:
     """The plain rules that a format can express, without those on the `omitted` lists of labels."""
-    compiled, losses = compile_rules(working, aim, records, max_rules), Losses()
+    _, _, express, joins = FORMATS[format]
+    losses = Losses()
     private = minting.names_any(omitted)
     if unnamed := list(Alignment(compiled.parts.table.filter(private))):
         losses.left_out["Rules with a concept that is known only by its label"] = unnamed
@@ -92,7 +85,7 @@ def plain(
         losses.left_out["Rules with a relation that never fires"] = list(Alignment(idle))
     omissions, weakened = losses.notices({**working.labels, **compiled.parts.labels})
     left_out = sum(notice.count for notice in omissions)
-    return Publication(rules, cutoff, left_out, omissions=omissions, weakened=weakened)
+    return Publication(rules, cutoff, left_out, (), format, omissions, weakened)
 
 
 def check_public(rules: Alignment) -> None:
@@ -111,14 +104,21 @@ def check_public(rules: Alignment) -> None:
     )
 
 
-def as_query(
-    working: Alignment, aim: Aim, path: Path
-) -> tuple[Publication, Mapping[Path, Iterable[str]]]:
-    """A query that keeps the firing, and beside it the rules as triples."""
+def as_query(working: Alignment, aim: Aim) -> tuple[Publication, Callable[[Path], Texts]]:
+    """The rules with their firing, and what writes them: as a query, and triples beside it."""
     cutoff = cutoffs.reachable(working.cutoff(aim), aim)
     if working.firing not in ("vote", "cascade"):  # where rules under the cut-off count too
         working = working.with_table(working.table.filter(selection.reaches(cutoff)))
-    program, base = Program.of(working), sparql.namespace(working.digest())
+    program = Program.of(working)
+    rules = working.with_table(working.table[program.assigning["rule"].unique().sort()])
+    left_out = len(working) - len(rules)
+    omissions = (Notice("Rules that only suggest", left_out),) if left_out else ()
+    publication = Publication(rules, cutoff, left_out, format=SPARQL, omissions=omissions)
+    return publication, partial(_query_files, working, program, cutoff.confidence)
+
+
+def _query_files(working: Alignment, program: Program, least: float, path: Path) -> Texts:
+    base = sparql.namespace(working.digest())
     packed = ".gz" * (path.suffix.lower() == ".gz")
     beside = (path.with_suffix("") if packed else path).with_suffix(".rules.ttl" + packed)
     sources = set(working.source_concepts)
@@ -126,9 +126,5 @@ def as_query(
     targets = [
         c for c in working.target_concepts if namespace(c) in namespaces and c not in sources
     ]
-    query = sparql.query(program.firing, base, working.property, cutoff.confidence, namespaces)
-    rules = working.with_table(working.table[program.assigning["rule"].unique().sort()])
-    left_out = len(working) - len(rules)
-    omissions = (Notice("Rules that only suggest", left_out),) if left_out else ()
-    publication = Publication(rules, cutoff, left_out, omissions=omissions)
-    return publication, {path: [query], beside: sparql.triples(program, base, targets)}
+    query = sparql.query(program.firing, base, working.property, least, namespaces)
+    return {path: [query], beside: sparql.triples(program, base, targets)}

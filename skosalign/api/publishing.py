@@ -1,61 +1,30 @@
 """The command `publish`."""
 
-from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, Unpack
+from typing import Unpack
 
 from skosalign.api import cutoffs, publications
 from skosalign.api.alignments import AlignmentInput
 from skosalign.api.applying import current, records_for
+from skosalign.api.compiling import compile_rules
 from skosalign.api.credits import credited
 from skosalign.api.deciding import read_decided
-from skosalign.api.publications import Express, Publication
+from skosalign.api.exchange_formats import FORMATS, SPARQL, format_for
+from skosalign.api.publications import Publication
 from skosalign.api.reading import VocabularyInput, read_vocabularies, report
 from skosalign.api.records import RecordOptions, RecordsInput, listed
-from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim
 from skosalign.core.problems import Notice, SkosalignError, check_choice
-from skosalign.formats import (
-    claims,
-    construct,
-    edoal_writer,
-    files,
-    jskos_mappings,
-    minting,
-    rdf,
-    skos_mappings,
-    sssom_writer,
-    tables,
-)
+from skosalign.formats import claims, files, minting
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
-from skosalign.publishing import expressing
 
-Texts: TypeAlias = Mapping[Path, Iterable[str]]
-_QUERIES = (".rq", ".sparql")
-
-
-class Format(NamedTuple):
-    """`express` fits plain rules to the format, which `joins` them by AND and OR, or cannot."""
-
-    suffixes: tuple[str, ...]
-    write: Callable[[Alignment, Path], Texts]
-    express: Express
-    joins: bool = False
-
-
-#: Where no format is named, the first one with the output's ending is taken.
-FORMATS = {
-    "edoal": Format(edoal_writer.SUFFIXES, edoal_writer.files, expressing.whole, joins=True),
-    "level0": Format(edoal_writer.SUFFIXES, edoal_writer.level0_files, expressing.level0),
-    "jskos": Format(jskos_mappings.SUFFIXES, jskos_mappings.files, expressing.jskos),
-    "skos": Format(tuple(rdf.SYNTAXES), skos_mappings.files, expressing.skos),
-    "sssom": Format(sssom_writer.SUFFIXES, sssom_writer.files, expressing.sssom),
-    "construct": Format(_QUERIES, construct.files, expressing.construct, joins=True),
-}
-#: The one format that keeps the firing of a working alignment.
-SPARQL = "sparql"
+_UNMATCHED = (
+    "Concepts known only by a label, which a query finds only as these IRIs and not as text "
+    "(translate finds both)"
+)
 
 
 def publish(
@@ -103,52 +72,36 @@ def publish(
     working = replace(working, property=property_iri(options.get("property") or working.property))
     cutoffs.note_if_published(working, aim)
     bases = minting.bases_for(minting.lists_of(working), base_iri)
-    path = Path(output or "unwritten")
     if format == SPARQL:
-        publication, texts = publications.as_query(minting.rebased(working, bases), aim, path)
+        publication, write = publications.as_query(minting.rebased(working, bases), aim)
     else:
-        _, write, express, joins = FORMATS[format]
         omitted = set(minting.lists_of(working)) - set(bases) if without_iri == "omit" else set()
-        publication = publications.plain(working, aim, evidence, max_rules, express, joins, omitted)
-        rules = minting.rebased(publication.alignment, bases)
-        # A query runs on one's own records, which have the private IRIs too.
-        if output is not None and without_iri != "keep" and format != "construct":
-            publications.check_public(rules)
-        publication = replace(publication, alignment=rules)
-        if format in ("edoal", "level0"):
-            close = rules.table.filter(rules.table["reason"].str.contains(claims.CLOSE))["left"]
-            report(Notice.of("Close matches, which other tools will read as =", close.to_list()))
-    if not len(publication.alignment):
-        reason = f"none has a confidence of {publication.cutoff.confidence:.2f}"
-        if publication.left_out:
-            reason = (
-                f"{format} can express none of the {publication.left_out:,} that are sure enough"
-            )
-        raise SkosalignError(f"no rule is left to publish: {reason}")
-    publication = replace(publication, format=format)
+        compiled = compile_rules(working, aim, evidence, max_rules)
+        publication = publications.plain(working, compiled, format, omitted)
+        publication = replace(publication, alignment=minting.rebased(publication.alignment, bases))
+        write = partial(FORMATS[format].write, publication.alignment)
+    _check(publication, must_be_public=output is not None and without_iri != "keep")
     if output is None:
         return publication
-    if format != SPARQL:
-        texts = write(publication.alignment, path)
+    texts = write(Path(output))
     files.check_outputs(texts, inputs)
     files.write(dict(texts.items()))
     return replace(publication, files=tuple(texts))
 
 
-def format_for(output: File | None, format: str | None) -> str:
-    """The format that is named, or else the one that the name of the output tells."""
-    ending = "" if output is None else files.suffix(output)
-    suffixes = {SPARQL: _QUERIES} | {name: entry.suffixes for name, entry in FORMATS.items()}
-    if not format:
-        fitting = [name for name in suffixes if ending in suffixes[name]]
-        # A plain .tsv is more likely meant for a table of rules.
-        told = fitting and (fitting != ["sssom"] or sssom_writer.is_named(output or ""))
-        format = fitting[0] if told else "edoal"
-    check_choice("format", format, [*FORMATS, SPARQL])
-    known = {*tables.SUFFIXES, *(suffix for some in suffixes.values() for suffix in some)}
-    if ending in known - {".txt", *suffixes[format]}:
-        raise SkosalignError(
-            f"{output}: that ending misleads; give {format} the ending {suffixes[format][0]}, "
-            "or choose another --format"
-        )
-    return format
+def _check(publication: Publication, must_be_public: bool) -> None:
+    """Refuse what is of no use to others, and say what they would take otherwise than we do."""
+    rules = publication.alignment
+    if not len(rules):
+        reason = f"none has a confidence of {publication.cutoff.confidence:.2f}"
+        if publication.omissions:
+            lines = "".join(f"\n  {notice}" for notice in publication.omissions)
+            reason = f"all that are sure enough are left out of {publication.format}{lines}"
+        raise SkosalignError(f"no rule is left to publish: {reason}")
+    if publication.format in (SPARQL, "construct"):  # These run on one's own records.
+        report(Notice.of(_UNMATCHED, [c for c in rules.source_concepts if minting.list_of(c)]))
+    elif must_be_public:
+        publications.check_public(rules)
+    if publication.format in ("edoal", "level0"):
+        close = rules.table.filter(rules.table["reason"].str.contains(claims.CLOSE))["left"]
+        report(Notice.of("Close matches, which other tools will read as =", close.to_list()))

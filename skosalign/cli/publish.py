@@ -116,15 +116,17 @@ def _print(result: "skosalign.Publication") -> None:
     shapes = [f"{_SHAPES[shape]}: {count:,}." for shape, count in result.shapes.items() if count]
     if shapes and result.format != "sparql":
         print(*shapes)
-    for heading, notices in (
-        (f"Left out, as {result.format} cannot express them:", result.omissions),
-        ("Weakened:", result.weakened),
-    ):
+    why = "" if result.format == "edoal" else f", as {result.format} cannot express them"
+    for heading, notices in (f"Left out{why}:", result.omissions), ("Weakened:", result.weakened):
         if notices:
             print(heading, *(f"  {notice}" for notice in notices), sep="\n")
     if result.format == "skos" and result.cutoff.quality:
         print("The following holds for a tool that applies every link, relatedMatch too.")
     printing.cutoff(result.cutoff)
+    if not result.cutoff.quality:
+        print(
+            "What quality to expect of these rules is not known; `skosalign evaluate` measures it."
+        )
     if result.format == "sparql":
         print(f"Load {others[0]} into the store that holds the records, and run {first} there.")
     elif others:

@@ -28,9 +28,11 @@ MERGED = "merged from"
 PART = "part of a compound rule"
 UNRATED = "no confidence given"
 BY_RECORDS = "InstanceBasedMatching"
+#: No record bears such a learned rule out. It rests on labels, or on the records of like concepts.
+_BY_HINTS = "CompositeMatching"
 JUSTIFICATIONS = (
     "BackgroundKnowledgeBasedMatching",
-    "CompositeMatching",
+    _BY_HINTS,
     BY_RECORDS,
     "LexicalMatching",
     "LexicalSimilarityThresholdMatching",
@@ -67,6 +69,13 @@ def inverse(relation: str) -> str:
 
 def by_learner(alignment: Alignment) -> bool:
     return bool(alignment.training or _LEARNERS.match(alignment.method))
+
+
+def was_learned(justification: str, tool: str) -> bool:
+    """Whether a mapping that was read with these two is a rule that skosalign learned."""
+    if justification == _BY_HINTS:
+        return tool.startswith("skosalign ") and bool(_LEARNERS.match(tool.partition(" ")[2]))
+    return justification == BY_RECORDS and "skosalign" in tool
 
 
 def is_learned(alignment: Alignment) -> pl.Expr:
@@ -106,9 +115,9 @@ def justification(rule: Rule, alignment: Alignment) -> str:
     """The local name of a term of SEMAPV."""
     if rule.accepted:
         return "ManualMappingCuration"
-    if LEARNED in marks(rule):
-        return BY_RECORDS
     stated = (name for name in JUSTIFICATIONS if f"semapv:{name}" in marks(rule))
+    if LEARNED in marks(rule):
+        return _BY_HINTS if rule.hits == 0 or _BY_HINTS in stated else BY_RECORDS
     matched = alignment.method.startswith("match ") and MERGED not in (rule.reason or MERGED)
     return next(stated, "CompositeMatching" if matched else "UnspecifiedMatching")
 

@@ -53,7 +53,7 @@ class Links:
         marks = (
             claims.mark_for(property.removeprefix(SKOS)),
             f"semapv:{how}" * (how in claims.JUSTIFICATIONS),
-            claims.LEARNED * (how == claims.BY_RECORDS and "skosalign" in self.method),
+            claims.LEARNED * claims.was_learned(how, self.method),
         )
         self._rows.append((left, relation, right, confidence, "; ".join(filter(None, marks)), line))
 

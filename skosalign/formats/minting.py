@@ -60,6 +60,12 @@ def bases_for(lists: Sequence[str], given: BaseIri) -> dict[str, str]:
         if len(unnamed) > 1 or len(others) > 1:
             raise SkosalignError(f"say which list each base IRI is for: {advice(lists)}")
         bases[others[0]] = unnamed[0]
+    strange = sorted(bases.keys() - set(lists))
+    if strange and (lacking := [name for name in lists if name not in bases]):
+        raise SkosalignError(
+            f'--base-iri names the list "{strange[0]}", and there is none; '
+            f"without a base are: {', '.join(lacking)}"
+        )
     used = [bases[name] for name in lists if name in bases]
     if len(set(used)) < len(used):
         raise SkosalignError("two lists have the same base IRI, which would mix their concepts")
