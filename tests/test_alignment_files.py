@@ -156,3 +156,19 @@ def test_rules_made_in_python_are_checked(alignment):
         sa.Alignment.of([rule("a", "x", 85)])
     with pytest.raises(sa.SkosalignError, match="meant to vote"):
         sa.Alignment.of(alignment)
+
+
+@pytest.mark.parametrize("odd", ["plain", '"Quoted" label', "Ünïcode \u2003"])
+def test_a_long_table_reads_as_a_short_one_does(tmp_path, odd):
+    many = sa.Alignment.of(rule(f"a{n}", f"x{n % 7}", 0.5) for n in range(5_000))
+    many = replace(many, labels={S + "a999": odd.strip()})
+    path = tmp_path / "long.tsv"
+    sa.convert(many, path)
+    assert sa.read_alignment(path) == many
+    lines = path.read_bytes().split(b"\n")
+    for damage, message in ((b"2.5", "the confidence"), (b"\xff", "not UTF-8")):
+        path.write_bytes(
+            b"\n".join([*lines[:4_000], lines[4_000].replace(b"0.5", damage), *lines[4_001:]])
+        )
+        with pytest.raises(sa.InputError, match=f"line 4001: .*{message}"):
+            sa.read_alignment(path)

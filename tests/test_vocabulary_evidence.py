@@ -82,7 +82,7 @@ def test_a_concept_borrows_from_similar_ones(tmp_path, by):
     assert found == ["7"]
     [reason] = (r.reason for r in alignment if str(r.left) == S + "567" and r.confidence > 0.5)
     assert reason in {
-        f'Records on the similar concept "{labels[n]}" have the target' for n in names[7:500:40]
+        f"Records on the similar concept “{labels[n]}” have the target" for n in names[7:500:40]
     }
 
 
@@ -94,6 +94,15 @@ def test_a_size_trades_rules_for_accuracy(alignment):
     assert 5 < len(sizes[0]) <= 10 and 50 < len(sizes[1]) <= 60 < len(alignment)
     assert few + 0.1 < more > 0.8
     assert few == pytest.approx(sizes[0].cutoff(sa.Aim(best_f1=True)).quality.f1, abs=0.08)
+
+
+def test_a_large_catalogue_needs_more_records_for_a_pair(alignment, monkeypatch):
+    monkeypatch.setattr(counts, "MANY_RECORDS", 100)
+    large = sa.learn(EXAMPLE / "records.tsv", **VOCABULARIES).alignment
+    fewest = [
+        min(r.support for r in rules if r.compound and r.hits) for rules in (alignment, large)
+    ]
+    assert fewest == [1, 3]
 
 
 def test_many_shards_on_a_dask_cluster_give_the_same_rules(alignment, monkeypatch):

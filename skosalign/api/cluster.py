@@ -1,12 +1,11 @@
 """Hands the counting to a Dask cluster."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
 from skosalign.core.problems import SkosalignError
-from skosalign.learning.voting.counts import Mapper, Shard, Tally
+from skosalign.learning.voting.counts import Mapper, Shard, Tally, in_turn
 
 _TIMEOUT = 20
 
@@ -22,14 +21,11 @@ def on_cluster(address: str) -> Mapper:
         try:
             with Client(address, timeout=_TIMEOUT, set_as_default=False) as client:
                 client.wait_for_workers(1, _TIMEOUT)
-                running: deque[Any] = deque()
-                for shard in shards:
-                    # Only a few shards are under way, so that no machine holds them all.
-                    if len(running) > 2 * sum(client.nthreads().values()):
-                        yield running.popleft().result()
-                    sent = client.scatter([shard], hash=False)[0]
-                    running.append(client.submit(count, sent, pure=False))
-                yield from (future.result() for future in running)
+
+                def submit(count: Callable[[Shard], Tally], shard: Shard) -> Any:
+                    return client.submit(count, *client.scatter([shard], hash=False), pure=False)
+
+                yield from in_turn(submit, sum(client.nthreads().values()), count, shards)
         except (OSError, ValueError, ImportError, CancelledError, KilledWorker) as error:
             raise SkosalignError(f"the Dask cluster at {address} failed: {error}") from error
 

@@ -90,13 +90,15 @@ def learn(
     if output is not None:
         check_alignment_output(output, [*listed(records), source, target, decisions])
     catalogue = read_catalogue(records, source, target, options)
-    everything, both = catalogue.records, catalogue.dually_indexed
+    count, both = len(catalogue.records), catalogue.dually_indexed
+    # The others would hold a second copy of the training records in memory.
+    catalogue = replace(catalogue, records=catalogue.records.to_be_converted())
     alignment = learner(both, catalogue.source, catalogue.target)
     alignment = replace(catalogue.named(alignment, language), training=both.digest())
-    reach = _reach(decided(alignment, output, decisions), everything.to_be_converted())
+    reach = _reach(decided(alignment, output, decisions), catalogue.records)
     if output is not None:
         convert(alignment, output)
-    return Learning(alignment, len(everything), len(both), *reach)
+    return Learning(alignment, count, len(both), *reach)
 
 
 def _learner(method: str | None, of_vote: dict[str, Any], **options: Any) -> Learner:

@@ -20,7 +20,8 @@ app = Typer()
 @o.with_options(record_options)
 def compare(
     records: Annotated[
-        list[Path] | None, Argument(metavar="[RECORDS...]", help="Tables or RDF files.")
+        list[Path] | None,
+        Argument(metavar="[RECORDS...]", help="Files of records, or folders of them."),
     ] = None,
     format: Annotated[
         Literal["text", "csv", "json"], Option(help="How to print the tables.")

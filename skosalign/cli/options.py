@@ -12,7 +12,9 @@ Command: TypeAlias = Callable[..., None]
 AlignmentFile = Annotated[
     Path, Argument(metavar="ALIGNMENT", help="A working or published alignment.")
 ]
-RecordFiles = Annotated[list[Path], Argument(metavar="RECORDS...", help="Tables or RDF files.")]
+RecordFiles = Annotated[
+    list[Path], Argument(metavar="RECORDS...", help="Files of records, or folders of them.")
+]
 Source = Annotated[Path | None, Option(metavar="VOC", help="The source vocabulary, in SKOS.")]
 Target = Annotated[Path | None, Option(metavar="VOC", help="The target vocabulary, in SKOS.")]
 MinPrecision = Annotated[

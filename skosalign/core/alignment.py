@@ -165,7 +165,8 @@ def ordered(table: pl.DataFrame) -> pl.DataFrame:
     keys = ["left", -table["confidence"], "right", "relation"]
     if repeats:  # Which one stays must not depend on the order of the rows.
         keys += table.select(~ACCEPTED, *NUMBERS, "reason").get_columns()
-    table = table[ranks.select(pl.arg_sort_by(keys)).to_series()]
+    if not (order := ranks.select(pl.arg_sort_by(keys)).to_series()).is_sorted():
+        table = table[order]
     return table.unique(IDENTITY, keep="first", maintain_order=True) if repeats else table
 
 

@@ -1,12 +1,14 @@
 """Array types, and annotations as sparse matrices."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -17,6 +19,8 @@ Weights: TypeAlias = "csr_array[Any, tuple[int, int]]"
 
 def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     """A matrix with a 1 at each of the given places."""
+    from scipy.sparse import csr_array  # slow to import, and translating needs none
+
     return csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
 
 

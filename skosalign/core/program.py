@@ -38,6 +38,7 @@ class Program:
         """A rule without voting numbers, as a person would add it, stands on its confidence."""
         table = alignment.table
         (lefts, left), (rights, right) = coded(table["left"]), coded(table["right"])
+        bare = table["strength"].is_null().arg_true()
         rules = (
             table.drop("reason", "support", "hits")
             .with_row_index("rule")
@@ -45,7 +46,9 @@ class Program:
                 left.alias("left"),
                 right.alias("right"),
                 pl.col("weight", "vote").fill_null(0),
-                pl.col("strength").fill_null(pl.Series(points_for(table["confidence"].to_numpy()))),
+                table["strength"]
+                .clone()
+                .scatter(bare, points_for(table["confidence"][bare].to_numpy())),
             )
             .with_columns(
                 strength=pl.when(ACCEPTED).then(CERTAIN).otherwise("strength"),

@@ -2,11 +2,16 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
+import numpy as np
 import polars as pl
 
+from skosalign.core.arrays import spans
 from skosalign.core.problems import Notice
+
+_BATCH = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +19,8 @@ class Records:
     """Records in the order of their file.
 
     `source` and `target` have one row per annotation: `record`, a position in `ids`, and
-    `concept`, an IRI. `indexed` marks the records that came with any target subject, even one
+    `concept`, an IRI, sorted by both.
+    `indexed` marks the records that came with any target subject, even one
     that could not be used, and `machine_made` those that got theirs from an earlier translation.
     `titles` are empty where unknown. `name` says which files the records are from.
     """
@@ -33,8 +39,9 @@ class Records:
 
     def having(self, annotations: pl.DataFrame) -> pl.Series:
         """Marks the records that occur in the column `record` of the table."""
-        positions = pl.int_range(len(self), dtype=pl.UInt32, eager=True)
-        return positions.is_in(annotations["record"].implode())
+        marks = np.zeros(len(self), bool)
+        marks[annotations["record"].to_numpy()] = True
+        return pl.Series(marks)
 
     def dually_indexed(self) -> Self:
         """The records that people indexed with both vocabularies, sorted by id."""
@@ -46,19 +53,29 @@ class Records:
         return self.take((self.having(self.source) & ~self.indexed).arg_true())
 
     def digest(self) -> str:
-        """Tells this set of records from others, without revealing them."""
-        subjects = (
-            self.source.group_by("record").agg(pl.col("concept").sort().str.join(" "))
-        ).select(pl.lit(self.ids).gather("record") + " " + pl.col("concept"))
-        return hashlib.sha256("\n".join(subjects.to_series().sort()).encode()).hexdigest()[:16]
+        """Tells this set of records from others, without revealing them. It is sorted by id."""
+        digest, record = hashlib.sha256(), self.source["record"]
+        cuts = record.search_sorted(
+            pl.Series(range(0, len(self) + _BATCH, _BATCH), dtype=pl.UInt32)
+        )
+        for start, stop in pairwise(cuts):
+            subjects = self.source[start:stop].group_by("record", maintain_order=True).all()
+            lines = self.ids.gather(subjects["record"]) + " " + subjects["concept"].list.join(" ")
+            digest.update(b"\n" * bool(start) + lines.str.join("\n").item().encode())
+        return digest.hexdigest()[:16]
 
     def take(self, positions: pl.Series) -> Self:
         """The records at the positions."""
-        moves = pl.DataFrame({"old": positions}).with_row_index("record")
 
         def moved(annotations: pl.DataFrame) -> pl.DataFrame:
-            joined = moves.join(annotations, left_on="old", right_on="record")
-            return joined.select("record", "concept").sort("record", "concept")
+            lengths = np.bincount(annotations["record"].to_numpy(), minlength=len(self))
+            starts, taken = lengths.cumsum() - lengths, positions.to_numpy()
+            rows, record = spans(starts[taken], lengths[taken])
+            columns = {
+                "record": record.astype(np.uint32),
+                "concept": annotations["concept"].gather(rows),
+            }
+            return pl.DataFrame(columns)
 
         return replace(
             self,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import polars as pl
@@ -94,16 +95,14 @@ def read(table: Table) -> Alignment:
     if settings.VERSION_KEY in found and not is_end.any():
         raise InputError(table.name, f'the file is truncated: its last row, "{END}", is missing')
 
-    rows = pl.DataFrame([table.rows["line"], *map(table.column, _HEADER)]).filter(~is_comment)
+    rows = table.columns(_HEADER).filter(~is_comment)
     rows = rows.with_columns(tables.from_text(rows["relation"]), tables.from_text(rows["reason"]))
     rules = rule_rows.read(rows, settings.prefixes(found), table.name)
-    alignment = settings.apply(found, rule_rows.assemble(rules, {}), table.name)
-    labels, fields = (
-        _labels(rules["right"], rows[f"right_{kind}"])
-        | _labels(rules["left"], rows[f"left_{kind}"])
-        for kind in ("words", "fields")
-    )
-    labels = {concept: shown for concept, label in labels.items() if (shown := plain(label))}
+    with ThreadPoolExecutor() as pool:
+        words, written = (pool.submit(_texts, rules, rows, kind) for kind in ("words", "fields"))
+        alignment = settings.apply(found, rule_rows.assemble(rules, {}), table.name)
+    labels = {concept: shown for concept, text in words.result().items() if (shown := plain(text))}
+    fields = written.result()
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
     notices = Notice.of("Columns that are no part of an alignment, skipped", foreign)
@@ -132,6 +131,11 @@ def _as_rules(table: Table) -> Table:
 def _escape(label: str) -> str:
     """A backslash goes before whatever in a label could be taken for part of the expression."""
     return _RESERVED.sub(lambda match: "\\" + match[0], label)
+
+
+def _texts(rules: pl.DataFrame, rows: pl.DataFrame, kind: str) -> dict[str, str]:
+    right, left = (_labels(rules[side], rows[f"{side}_{kind}"]) for side in ("right", "left"))
+    return right | left
 
 
 def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError
-from skosalign.formats import files, headers, mappings, rdf, tables
+from skosalign.formats import files, headers, mappings, rdf, settings, tables
 from skosalign.formats.endpoint import Endpoint, refuse_url
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 Input: TypeAlias = Union[files.File, Endpoint, "rdflib.Graph"]
 Document: TypeAlias = tables.Table | rdf.Rdf | Alignment
 
+#: How a working alignment begins. It may have millions of rows.
+_OUR_TABLE = f"# {settings.VERSION_KEY}".encode()
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -33,7 +35,12 @@ def load(given: Input, property: str = "", vocabulary: bool = True) -> Document:
         return graphs.read(given)
     refuse_url(given)
     log.info("Reading %s", given)
-    return parse(text_of(files.Source(given)), str(given))
+    source = files.Source(given)
+    if source.head.startswith(_OUR_TABLE) and (
+        table := tables.read_bytes(source.content(), source.name)
+    ):
+        return table
+    return parse(text_of(source), source.name)
 
 
 def parse(text: str, name: str) -> Document:

@@ -20,6 +20,7 @@ MAX_COLUMNS = 1_000
 _FORMULA = r"^(?:[=+\-@].|['#])"
 _BOUNDARY = "\x00"
 _BATCH = 50_000
+_HEAD = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,16 @@ class Table:
 
     def column(self, title: str) -> pl.Series:
         """The cells without surrounding space; all empty if there is no such column."""
-        if (place := self.place(title)) is None:
-            return pl.repeat("", len(self.rows), eager=True).alias(title)
-        return self.rows[place].str.strip_chars().alias(title)
+        return self.columns([title])[title]
+
+    def columns(self, titles: Sequence[str]) -> pl.DataFrame:
+        """Each such `column`, and `line`."""
+        cells = {
+            title: pl.lit("") if place is None else pl.col(place).str.strip_chars()
+            for title in titles
+            for place in [self.place(title)]
+        }
+        return self.rows.select("line", **cells)
 
 
 def read(text: str, name: str) -> Table:
@@ -67,6 +75,23 @@ def read(text: str, name: str) -> Table:
     pieces = (text[start : start + files.BLOCK] for start in range(0, len(text), files.BLOCK))
     tables = list(parts(pieces, name, *found))
     return replace(tables[-1], rows=pl.concat((table.rows for table in tables), rechunk=True))
+
+
+def read_bytes(content: bytes, name: str) -> Table | None:
+    """Like `read`, but far quicker on a long table. None unless it is plain UTF-8 throughout."""
+    cut = content.find(b"\n", _HEAD) + 1
+    if not cut or not content.endswith(b"\n") or b"\r" in content or b"\0" in content:
+        return None
+    head = files.decode(content[:cut], name)
+    if (found := headers.find(head)) is None or _has_quoted_cell(head, found[1]):
+        return None
+    table = read(head, name)
+    rows = _plain(content[cut:], head.count("\n"), table.separator, len(table.header))
+    if rows is None:
+        return None
+    return replace(
+        table, rows=pl.concat([table.rows, without_filling(rows, table.header)], rechunk=True)
+    )
 
 
 def parts(
@@ -85,7 +110,7 @@ def parts(
         text = _check_text(rest + (piece or ""), name)
         is_last, is_unended = following is None, bool(text[text.rfind("\n") + 1 :].strip())
         end = len(text) if is_last else text.rfind("\n") + 1
-        if (plain := _plain(text, end, done, separator, len(header))) is not None:
+        if (plain := _plain(text[:end].encode(), done, separator, len(header))) is not None:
             rows, rest, done = plain, text[end:], done + len(plain)
         else:
             split = pl.Series(text.split("\n"))
@@ -110,14 +135,12 @@ def without_filling(rows: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     return rows.filter(pl.any_horizontal(cells.str.contains(r"\S")) & ~again)
 
 
-def _plain(text: str, end: int, done: int, separator: str, width: int) -> pl.DataFrame | None:
-    """The lines before `end`, unless a cell is quoted or a row too long. This is the fast way."""
-    if '"' in text and pl.Series([text]).str.contains(f'(^|[\n{separator}]) *"')[0]:
-        return None
-    titles = [str(place) for place in range(width)]
+def _plain(lines: bytes, done: int, separator: str, width: int) -> pl.DataFrame | None:
+    """The rows, unless a cell is quoted or a row too long. This is the fast way."""
+    titles = separator.join(map(str, range(width)))
     try:
         rows = pl.read_csv(
-            f"{separator.join(titles)}\n{text[:end]}".encode(),
+            f"{titles}\n".encode() + lines,
             separator=separator,
             quote_char=None,
             infer_schema=False,
@@ -125,7 +148,14 @@ def _plain(text: str, end: int, done: int, separator: str, width: int) -> pl.Dat
         )
     except pl.exceptions.ComputeError:
         return None
+    quoted = pl.any_horizontal(pl.all().str.contains('^ *"').any())
+    if b'"' in lines and rows.select(quoted).item():
+        return None
     return rows.fill_null("").with_row_index("line", done + 1)
+
+
+def _has_quoted_cell(text: str, separator: str) -> bool:
+    return bool(re.search(f'(^|[\n{separator}]) *"', text))
 
 
 def _check_text(text: str, name: str) -> str:

@@ -20,7 +20,7 @@ from skosalign.core.vote import DOUBT, confidence_of
 from skosalign.learning.voting import rules
 from skosalign.learning.voting.candidates import Candidates
 from skosalign.learning.voting.compounds import spelled_out
-from skosalign.learning.voting.counts import Mapper, count_pairs, count_singles
+from skosalign.learning.voting.counts import Mapper, count_pairs, count_singles, in_turn
 from skosalign.learning.voting.hints import Hints, Texts
 from skosalign.learning.voting.model import Model
 from skosalign.learning.voting.trials import Trial, trial
@@ -56,11 +56,13 @@ def learn(
     middle = len(records) // 2 if len(records) >= MIN_RECORDS_TO_FIT else 0
     if not middle:  # Nothing could show how far to trust the vocabularies.
         source = target = None
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+    pool = ThreadPoolExecutor(threads := min(os.cpu_count() or 1, _MAX_THREADS))
     # BLAS's threads would add up in varying order, and the same input must give the same bytes.
     with threadpool_limits(1):
         try:
-            known, names = _candidates(records, source, target, pool, mapper or pool.map)
+            known, names = _candidates(
+                records, source, target, pool, mapper or partial(in_turn, pool.submit, threads)
+            )
             log.info("Weighing the evidence for %s", counted(len(known.left), "possible rule"))
             shuffled = np.random.default_rng(0).permutation(len(records))
             # The trials of the second half are made while the model is fitted on the first.

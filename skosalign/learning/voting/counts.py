@@ -1,8 +1,10 @@
 """Counts each single source concept, and each pair seen together, against the targets."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from math import isqrt
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,6 +32,9 @@ MAX_SUPPORT_FOR_ONE_HIT = 9
 #: A pair needs the focus of one record with six concepts. Longer records bring most of the
 #: pairs, and those that nothing else bears out change next to no result.
 MIN_PAIR_FOCUS = 0.16
+#: From so many records on, a pair needs two of them; from four times as many, three; and so on.
+#: Rarer pairs would fill the memory, and then lose to other rules anyway.
+MANY_RECORDS = 2_000_000
 #: About so many pairs in records are counted at a time.
 SHARD = 2_000_000
 
@@ -60,11 +65,27 @@ class Shard(NamedTuple):
     target: Matrix
     low: int
     high: int
+    least_support: int
     spelled: Compounds
 
 
 #: Like `map`, perhaps on other cores or machines.
 Mapper: TypeAlias = Callable[[Callable[[Shard], Tally], Iterable[Shard]], Iterable[Tally]]
+
+
+def in_turn(
+    submit: Callable[..., Any],
+    workers: int,
+    count: Callable[[Shard], Tally],
+    shards: Iterable[Shard],
+) -> Iterator[Tally]:
+    """A `Mapper` that has only a few shards under way, so that no machine holds them all."""
+    running: deque[Any] = deque()
+    for shard in shards:
+        running.append(submit(count, shard))
+        if len(running) > workers:
+            yield running.popleft().result()
+    yield from (future.result() for future in running)
 
 
 def count_singles(source: Matrix, target: Matrix) -> Tally:
@@ -82,6 +103,10 @@ def count_pairs(source: Matrix, target: Matrix, spelled: Compounds, mapper: Mapp
     shards = _shards(source, target, spelled, ranges)
     parts = list(with_progress(mapper(_count_shard, shards), len(ranges)))
     return Tally._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def least_pair_support(records: int) -> int:
+    return 1 + isqrt(records // MANY_RECORDS)
 
 
 def is_counted(hits: Ints, support: Ints) -> Flags:
@@ -116,19 +141,25 @@ def _shards(
         needed[having.indices[having.indptr[low] : having.indptr[high]]] = True
         own = slice(*np.searchsorted(spelled.first, [low, high]))
         yield Shard(
-            source[needed], target[needed], low, high, Compounds._make(c[own] for c in spelled)
+            source[needed],
+            target[needed],
+            low,
+            high,
+            least_pair_support(source.shape[0]),
+            Compounds._make(c[own] for c in spelled),
         )
 
 
 def _count_shard(shard: Shard) -> Tally:
-    source, target, low, high, spelled = shard
+    source, target, low, high, least_support, spelled = shard
     record, key = pairs_in(source, low, high)
     order = np.argsort(key, kind="stable")
     record, key = record[order], key[order]
     starts = np.flatnonzero(np.diff(key, prepend=-1))
     focus = np.add.reduceat(1 / np.diff(source.indptr)[record], starts)
+    frequent = np.diff(starts, append=len(key)) >= least_support
     wanted = spelled.first * source.shape[1] + spelled.second
-    keys = distinct(key[starts][focus >= MIN_PAIR_FOCUS], wanted)
+    keys = distinct(key[starts][(focus >= MIN_PAIR_FOCUS) & frequent], wanted)
 
     starts, stops = (np.searchsorted(key, keys, side) for side in ("left", "right"))
     place, left = spans(starts, stops - starts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from skosalign.core.arrays import Flags, Floats, Ints
 from skosalign.learning.voting.candidates import KIN_DOUBT, MIN_BORROWED, Candidates
-from skosalign.learning.voting.counts import MIN_PAIR_FOCUS, is_counted
+from skosalign.learning.voting.counts import MIN_PAIR_FOCUS, is_counted, least_pair_support
 from skosalign.learning.voting.spelling import size
 
 FEATURES = 33
@@ -108,8 +108,7 @@ def evidence(known: Candidates, rule: Ints, gone: Absentee) -> tuple[Flags, Evid
     ]
     hinted = (named > 0) | (described > 0) | (borrowed[0] >= MIN_BORROWED)
     counted = is_counted(hits, support)
-    is_rule = np.where(
-        pair, (counted & (focus >= MIN_PAIR_FOCUS)) | known.spelled[rule], counted | hinted
-    )
+    paired = (focus >= MIN_PAIR_FOCUS) & (support >= least_pair_support(known.source.shape[0]))
+    is_rule = np.where(pair, (counted & paired) | known.spelled[rule], counted | hinted)
     odds = np.log(right / (tried + 1 - hits + 2 * unseen), dtype=np.float32)
     return is_rule, Evidence(hits, support, odds, np.stack(features, dtype=np.float32).T)

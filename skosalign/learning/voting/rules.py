@@ -111,7 +111,7 @@ def _reasons(known: Candidates, rules: pl.DataFrame, names: Names) -> pl.Series:
         .when(named >= _NAMESAKE)
         .then(pl.lit("The labels are alike"))
         .when(pl.Series(links.lent[link] > 0))
-        .then(pl.lit('Records on the similar concept "' + like + '" have the target'))
+        .then(pl.lit("Records on the similar concept “" + like + "” have the target"))
         .when(named >= described)
         .then(pl.lit("The labels have a part in common"))
         .otherwise(pl.lit("The texts have a part in common"))
