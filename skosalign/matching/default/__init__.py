@@ -1,11 +1,12 @@
 """The default matcher. It needs no training links and no download."""
 
 import logging
+from collections.abc import Iterator
 
 import polars as pl
 
 from skosalign.matching.default import choice, heeding
-from skosalign.matching.default.compounds import composed
+from skosalign.matching.default.compounds import Composed, composed
 from skosalign.matching.default.evidence import Evidence
 from skosalign.matching.default.meaning import Embedder
 from skosalign.matching.default.names import SAME_STEMS
@@ -15,6 +16,9 @@ from skosalign.matching.links import LINKS, THRESHOLD
 from skosalign.matching.side import Side, shared_languages
 
 log = logging.getLogger(__name__)
+
+#: The links read from the labels of the source, "a", and of the target, "b".
+_Readings = dict[str, list[Composed]]
 
 
 def match(
@@ -36,6 +40,19 @@ def choose(evidence: Evidence, judged: Judged = UNJUDGED) -> pl.DataFrame:
     pairs = heeding.settled(evidence, pairs, judged)
     named = pairs.filter(pl.col("likeness") >= SAME_STEMS, pl.col("sameness") >= choice.SAME)
     read = {end: list(composed(evidence, end == "a", set(named[end]))) for end in "ab"}
+    taken = _taken(pairs, read)
+    links = _links(evidence, taken)
+    by_precedence = (
+        links.filter(relation="="),
+        pl.DataFrame(list(_rated(read, taken, links)), schema=LINKS, orient="row"),
+        links,
+        _links(evidence, choice.runners_up(pairs, taken)),
+    )
+    return pl.concat(by_precedence).unique(["left", "right"], keep="first", maintain_order=True)
+
+
+def _taken(pairs: pl.DataFrame, read: _Readings) -> pl.DataFrame:
+    """The equivalents, and the overlaps of concepts that no compound explains."""
     compounds = {end: [link for link in read[end] if link.relation == "="] for end in "ab"}
     # A list may resemble one of its members, but is not the same.
     parts = [(c.whole, part) for c in compounds["a"] if " OR " in c.right for part in c.parts]
@@ -43,26 +60,22 @@ def choose(evidence: Evidence, judged: Judged = UNJUDGED) -> pl.DataFrame:
     apart = pl.DataFrame(parts, dict.fromkeys("ab", pl.UInt32), orient="row")
     equal = choice.equivalents(pairs.join(apart, on=["a", "b"], how="anti"))
     unexplained = (~pl.col(end).is_in([link.whole for link in compounds[end]]) for end in "ab")
-    taken = pl.concat([equal, choice.overlaps(pairs.filter(unexplained), equal)])
+    return pl.concat([equal, choice.overlaps(pairs.filter(unexplained), equal)])
 
-    links = _links(evidence, taken)
+
+def _rated(
+    read: _Readings, taken: pl.DataFrame, links: pl.DataFrame
+) -> Iterator[tuple[object, ...]]:
+    """The readings as rows of `LINKS`. One whose concept is linked otherwise is a runner-up."""
     overlapping = set(links.filter(pl.col("relation") != "=")["left", "right"].iter_rows())
-    made = []
-    for end in "ab":
+    for end, readings in read.items():
         linked = set(taken[end])
-        for link in read[end]:
+        for link in readings:
             if (link.left, link.right) in overlapping:  # The label knows the direction better.
                 link = link._replace(confidence=THRESHOLD + 0.1)
             elif link.whole in linked:
                 link = link._replace(confidence=THRESHOLD - 0.1)
-            made.append(link[: len(LINKS)])
-    by_precedence = (
-        links.filter(relation="="),
-        pl.DataFrame(made, schema=LINKS, orient="row"),
-        links,
-        _links(evidence, choice.runners_up(pairs, taken)),
-    )
-    return pl.concat(by_precedence).unique(["left", "right"], keep="first", maintain_order=True)
+            yield link[: len(LINKS)]
 
 
 def _links(evidence: Evidence, pairs: pl.DataFrame) -> pl.DataFrame:
