@@ -76,6 +76,9 @@ def test_a_workbook_holds_text_and_comes_back(files):
     [
         ({"verdict": "perhaps"}, "must be accept, reject"),
         ({"verdict": "accept", "right_words": "ovens"}, "words were changed"),
+        ({"verdict": "reject", "left_words": "Baking"}, "words were changed or sorted"),
+        ({"verdict": "#N/A"}, "must be accept, reject"),
+        ({"verdict": "accept", "left": ""}, "no IRI under left"),
         ({"verdict": "accept", "right": "ovens"}, "must be concept IRIs"),
         ({"verdict": "accept", "relation": "same"}, "relation"),
         ({"verdict": "reject", "relation": "="}, "rule was changed"),
@@ -86,6 +89,12 @@ def test_a_doubtful_row_stops_the_whole_import(files, tmp_path, change, problem)
     with pytest.raises(sa.InputError, match=f"line 9: .*{problem}"):
         sa.import_queue(files["alignment"], sheet)
     assert not (tmp_path / "rules.decisions.tsv").exists()
+
+
+def test_a_sheet_without_its_iris_is_told_what_it_lacks(files, tmp_path):
+    (tmp_path / "cut.csv").write_text("verdict,left_words,relation,right_words\naccept,a,<,b\n")
+    with pytest.raises(sa.InputError, match="needs the columns verdict, left, relation and right"):
+        sa.import_queue(files["alignment"], tmp_path / "cut.csv")
 
 
 def test_a_stale_sheet_makes_a_conflict_and_overrules_nobody(files, cli):

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -12,7 +12,7 @@ import polars as pl
 from skosalign.api.alignments import AlignmentInput, read_alignment
 from skosalign.api.reading import report
 from skosalign.core.alignment import Alignment
-from skosalign.core.decisions import ACCEPT, CONFLICT, NO_COUNTERPART, REJECT, Decisions
+from skosalign.core.decisions import ACCEPT, CONFLICT, NO_COUNTERPART, REJECT, Decisions, joined
 from skosalign.core.expression import concepts_in
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import counted, namespace
@@ -68,7 +68,12 @@ def in_force(between: Between, origin: object, named: File | None) -> Decisions:
     """The decisions to apply, of which the user is told."""
     if not (found := find(between, origin, named)):
         return Decisions()
-    decisions = Decisions().plus(one for some in found.values() for one in some.history)
+    return announced(found)
+
+
+def announced(found: Mapping[Path, Decisions]) -> Decisions:
+    """All the decisions in the files. The user is told how many bind, and which conflict."""
+    decisions = joined(found.values())
     counts = Counter(decisions.binding.values())
     kinds = ", ".join(f"{counts[key]:,} {word}" for key, word in _WORDS.items() if counts[key])
     log.warning(
@@ -93,24 +98,37 @@ def find(
     if str(named) == NONE:
         return {}
     usual = stored.beside(origin) if isinstance(origin, str | PathLike) else None
-    chosen = {}
-    if new and named is not None and not _filled(Path(named)):
-        chosen[Path(named)] = Decisions()
-    elif named is not None or (usual and _filled(usual)):
-        path = Path(named or usual or "")
-        if agree(decisions := read_decisions(path), between, loosely=True):
-            chosen[path] = decisions
-        elif named is not None:
-            raise InputError(str(path), f"these decisions are {_mismatch(decisions, between)}")
-        else:
-            log.warning("%s is not applied: it is %s", path, _mismatch(decisions, between))
-
+    if named is not None:
+        chosen = {Path(named): _named(between, Path(named), new)}
+    else:
+        chosen = _usual(between, usual) if usual else {}
     folders = [Path()] if usual is None else [usual.parent, Path()]
     others = _others(between, folders, [*chosen, *([usual] if usual and not named else [])])
     if usual and not chosen:
         chosen = {path: some for path, some in others.items() if path.parent == usual.parent}
         report(notice for some in chosen.values() for notice in some.notices)
-    used = Decisions().plus(one for some in chosen.values() for one in some.history)
+    _note_unused(others, joined(chosen.values()))
+    return chosen
+
+
+def _named(between: Between, path: Path, new: bool) -> Decisions:
+    if new and not _filled(path):
+        return Decisions()
+    if not agree(decisions := read_decisions(path), between, loosely=True):
+        raise InputError(str(path), f"these decisions are {_mismatch(decisions, between)}")
+    return decisions
+
+
+def _usual(between: Between, path: Path) -> dict[Path, Decisions]:
+    if not _filled(path):
+        return {}
+    if agree(decisions := read_decisions(path), between, loosely=True):
+        return {path: decisions}
+    log.warning("%s is not applied: it is %s", path, _mismatch(decisions, between))
+    return {}
+
+
+def _note_unused(others: Mapping[Path, Decisions], used: Decisions) -> None:
     for path, decisions in others.items():
         if more := used.lacks(decisions.history):
             log.warning(
@@ -119,7 +137,6 @@ def find(
                 counted(len(more), "decision"),
                 path,
             )
-    return chosen
 
 
 def _filled(path: Path) -> bool:

@@ -11,12 +11,12 @@ from skosalign.api.deciding import Ends, agree, read_decisions, read_undecided
 from skosalign.api.reading import VocabularyInput, read_vocabularies, report
 from skosalign.api.reviewing import journal_for, login
 from skosalign.core.alignment import IDENTITY
-from skosalign.core.decisions import COMMENT, Decision, Decisions, Matter
+from skosalign.core.decisions import COMMENT, Decision, Decisions, Matter, joined
 from skosalign.core.problems import InputError, SkosalignError
 from skosalign.core.text import plain
 from skosalign.core.vocabulary import Scheme
 from skosalign.formats import decisions as stored
-from skosalign.formats import files, queue_sheet, reports, tables
+from skosalign.formats import files, queue_sheet, tables
 from skosalign.formats.files import File
 from skosalign.formats.journal import Journal
 from skosalign.reviewing.desk import Desk, now
@@ -61,15 +61,20 @@ def export_queue(
         raise SkosalignError(f"{output} exists, and may hold verdicts; choose a new name")
     source, target = read_vocabularies(source, target)
     desk = Desk(rules, journal, None, source, target, language=language)
-    rows = desk.queue.rows(desk.queue.select(wanted)[:limit])
+    sheet = _sheet(desk, desk.queue.rows(desk.queue.select(wanted)[:limit]))
+    files.write({output: queue_sheet.write(sheet, output)})
+    return len(sheet)
+
+
+def _sheet(desk: Desk, rows: pl.DataFrame) -> pl.DataFrame:
     matters = [Matter(*row) for row in rows.select(IDENTITY).iter_rows()]
-    lefts = [desk.source.words(matter.left, desk.language) for matter in matters]
-    rights = [desk.target.words(matter.right, desk.language) for matter in matters]
+    lefts = [desk.source.words(_bracketed(m.left), desk.language) for m in matters]
+    rights = [desk.target.words(_bracketed(m.right), desk.language) for m in matters]
     stamps = [
         queue_sheet.stamp(matter, f"{left} {right}", desk.queue.decisions)
         for matter, left, right in zip(matters, lefts, rights, strict=True)
     ]
-    sheet = rows.with_columns(
+    return rows.with_columns(
         pl.Series("left_words", lefts, pl.String),
         pl.Series("right_words", rights, pl.String),
         pl.Series("exported", stamps, pl.String),
@@ -79,14 +84,12 @@ def export_queue(
         *(name for name in ("support", "hits", "reason") if rows[name].count()),
         *("state", "left", "right", "exported"),
     )
-    if files.suffix(output) == ".xlsx":
-        files.write({output: [queue_sheet.workbook(sheet)]})
-    else:
-        # Without the mark, Excel takes a CSV file for text in a local encoding.
-        files.write(
-            {output: ["\ufeff" * (files.suffix(output) == ".csv"), *reports.write(sheet, output)]}
-        )
-    return len(sheet)
+
+
+def _bracketed(side: str) -> str:
+    """Shows that AND binds more tightly than OR."""
+    branches = side.split(" OR ")
+    return " OR ".join(f"( {b} )" if branches[1:] and " " in b else b for b in branches)
 
 
 def import_queue(
@@ -150,7 +153,7 @@ def merge_decisions(inputs: Sequence[File], output: File) -> Exchange:
     for path, other in (*read.items(), (output, before)):
         if not agree(other, ends, loosely=True):
             raise InputError(str(path), f"these decisions are about other vocabularies than {name}")
-    everything = Decisions().plus(one for some in read.values() for one in some.history)
+    everything = joined(read.values())
     after = journal.add(lambda _: everything.history)
     added = len(after) - len(before)
     return Exchange(journal.path, after, added, len(everything) - added)

@@ -115,3 +115,8 @@ class Decisions:
     def ids(self, matter: Matter) -> tuple[str, ...]:
         """What a new verdict on the matter would replace."""
         return tuple(sorted(decision.id for decision in self.standing.get(matter, ())))
+
+
+def joined(histories: Iterable[Decisions]) -> Decisions:
+    """Every decision in any of them, once."""
+    return Decisions().plus(one for some in histories for one in some.history)

@@ -72,7 +72,11 @@ def read(path: File) -> Decisions:
 
 def table_in(path: File) -> Table:
     """The table in a file that has a column of verdicts."""
-    document = load(path)
+    try:
+        document = load(path)
+    except headers.UnknownFormat as error:
+        problem = "this holds no decisions: it needs the columns verdict, left, relation and right"
+        raise InputError(str(path), problem) from error
     if not isinstance(document, Table) or document.place("verdict") is None:
         raise InputError(str(path), 'this holds no decisions: it has no column "verdict"')
     return document
@@ -100,8 +104,10 @@ def from_table(table: Table) -> Decisions:
     if (version := settings.get(VERSION_KEY, VERSION)) != VERSION:
         problem = f"this release reads format {VERSION}, not {excerpt(version)}; upgrade skosalign"
         raise InputError(table.name, problem)
-    history = []
+    history, remarks = [], set(table.rows.filter(pl.col("0").str.starts_with("#"))["line"])
     for line, row in rows_of(table, HEADER):
+        if line in remarks:
+            continue
         try:
             history.append(_decision(row))
         except SkosalignError as error:
@@ -110,9 +116,9 @@ def from_table(table: Table) -> Decisions:
 
 
 def rows_of(table: Table, titles: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is no comment, after the number of its line."""
+    """Each row, after the number of its line."""
     cells = pl.DataFrame([table.rows["line"], *(tables.from_text(table.column(t)) for t in titles)])
-    for line, *row in cells.filter(~table.rows["0"].str.starts_with("#")).iter_rows():
+    for line, *row in cells.iter_rows():
         yield line, dict(zip(titles, row, strict=True))
 
 

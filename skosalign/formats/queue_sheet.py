@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -18,7 +18,9 @@ from skosalign.core.decisions import (
 from skosalign.core.problems import InputError, SkosalignError
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
+from skosalign.formats import files, reports
 from skosalign.formats.decisions import checked, id_of, rows_of
+from skosalign.formats.files import File
 from skosalign.formats.tables import Table
 
 _READ = ("verdict", "comment", "left_words", "relation", "right_words", "left", "right", "exported")
@@ -43,7 +45,15 @@ def _letters(words: str) -> str:
     return id_of(re.sub(r"[\W\d_]", "", plain(words)).lower())[:5]
 
 
-def workbook(table: pl.DataFrame) -> bytes:
+def write(table: pl.DataFrame, path: File) -> Iterable[str | bytes]:
+    """In the format that the name tells."""
+    if files.suffix(path) == ".xlsx":
+        return [_workbook(table)]
+    # Without the mark, Excel takes a CSV file for text in a local encoding.
+    return ["\ufeff" * (files.suffix(path) == ".csv"), *reports.write(table, path)]
+
+
+def _workbook(table: pl.DataFrame) -> bytes:
     """An Excel workbook, in which no text is a formula."""
     from openpyxl import Workbook
     from openpyxl.styles import Font
@@ -85,16 +95,12 @@ def _decisions(row: dict[str, str]) -> Iterator[Decision]:
         raise SkosalignError(
             f'the verdict "{excerpt(spelled)}" must be accept, reject or no counterpart'
         )
-    rule = was = Matter(row["left"], row["relation"], row["right"])
-    seen: tuple[str, ...] = ()
-    words = row["left_words"], row["right_words"]
-    if row["exported"]:
-        if len(parts := row["exported"].split(" | ")) != 5:
-            raise SkosalignError('the cell "exported" is damaged; it must stay as it was')
-        was, seen = Matter(*parts[2:]), tuple(id for id in parts[1].split() if id != _UNSEEN)
-        same_concepts = (rule.left, rule.right) == (was.left, was.right)
-        if verdict == ACCEPT and same_concepts and _letters(" ".join(words)) not in parts[0]:
-            raise SkosalignError("the words were changed, but not the IRIs under left and right")
+    if verdict == COMMENT and not comment and not row["exported"]:
+        return
+    rule = Matter(row["left"], row["relation"], row["right"])
+    if not rule.left:
+        raise SkosalignError("this row has no IRI under left; give it one, or delete the row")
+    was, seen = _exported(row, rule, verdict != COMMENT or bool(comment))
     if verdict == NO_COUNTERPART:
         rule = was = Matter(rule.left)
         seen = ()
@@ -111,3 +117,19 @@ def _decisions(row: dict[str, str]) -> Iterator[Decision]:
     else:
         yield Decision(rule, ACCEPT, id, comment=comment)
         yield Decision(was, REJECT, id, seen)
+
+
+def _exported(row: dict[str, str], rule: Matter, filled: bool) -> tuple[Matter, tuple[str, ...]]:
+    """The rule as it went out, and the ids of the verdicts that it had then."""
+    if not row["exported"]:
+        return rule, ()
+    if len(parts := row["exported"].split(" | ")) != 5:
+        raise SkosalignError('the cell "exported" is damaged; it must stay as it was')
+    mark, ids, was = parts[0], parts[1].split(), Matter(*parts[2:])
+    same_concepts = (rule.left, rule.right) == (was.left, was.right)
+    same_words = _letters(f"{row['left_words']} {row['right_words']}") in mark
+    if filled and same_concepts and not same_words:
+        raise SkosalignError(
+            "the words were changed or sorted, but not the IRIs under left and right"
+        )
+    return was, tuple(id for id in ids if id != _UNSEEN)
