@@ -1,8 +1,11 @@
 """The review server, asked over HTTP as the page asks it."""
 
 import random
+import re
+import shlex
 import signal
 from collections import Counter
+from dataclasses import replace
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 
@@ -142,6 +145,54 @@ def test_a_concept_with_no_counterpart_counts_as_reviewed(review):
     for concept, fewer in (("c", 0), ("m", 10)):
         decide(review, "no counterpart", concept)
         assert ask(review, "coverage")["covered"] == before - fewer
+
+
+def test_a_published_rule_is_understood_branch_by_branch(tmp_path):
+    rules = [
+        rule("a OR b AND c", "x", 0.9),
+        rule("d AND NOT a", "y", 0.9),
+        rule("e", "x OR y", 0.9),
+    ]
+    sa.convert(sa.Alignment.of(rules), path := tmp_path / "rules.tsv")
+    with sa.review(path, browser=False) as review:
+        gaps = ask(review, "concepts")["concepts"]
+        assert [concept["iri"][-1] for concept in gaps] == ["b", "c", "e"]
+        assert not detail(review, "a OR b AND c", "x")["remains"]
+        decide(review, "reject", "a", "x")
+        (rest,) = detail(review, "a OR b AND c", "x")["remains"]
+        assert short(rest["matter"]) == "b AND c < x"
+    sa.export_queue(path, tmp_path / "queue.tsv")
+    assert re.search(r"\( \S+ AND \S+ \)", (tmp_path / "queue.tsv").read_text())
+
+
+def test_the_commands_shown_fire_the_rules_as_the_page_does(review, files):
+    expected = [files["alignment"], "--source", files["source"], "--target", files["target"]]
+    assert shlex.split(ask(review, "start")["arguments"]) == list(map(str, expected))
+
+
+@pytest.mark.parametrize(("count", "flattered"), [(3, True), (2, False)])
+def test_a_spot_check_on_the_training_records_says_so(tmp_path, count, flattered):
+    lines = ["record\tsource\ttarget\n", *(f"r{n}\t{S}a\t{T}x\n" for n in range(3))]
+    (records := tmp_path / "records.tsv").write_text("".join(lines))
+    rules = replace(sa.Alignment.of([rule("a", "x")]), training=sa.read_records(records).digest())
+    records.write_text("".join(lines[: count + 1]))
+    with sa.review(rules, records, browser=False, decisions=tmp_path / "d.tsv") as review:
+        assert ask(review, "spot")["flattered"] is flattered
+
+
+def test_trying_shows_a_rule_however_weak(tmp_path):
+    rules = replace(sa.Alignment.of([rule("a", "x", 0.004)]), threshold=0.5)
+    with sa.review(rules, browser=False, decisions=tmp_path / "d.tsv") as review:
+        (concept,) = ask(review, "attempt", subjects=[S + "a"])["concepts"]
+    assert (concept["iri"], concept["fate"]) == (T + "x", "below")
+
+
+def test_a_weak_rule_does_not_hide_an_accepted_choice(tmp_path):
+    rules = replace(sa.Alignment.of([rule("a", "x", 0.2)]), threshold=0.5)
+    with sa.review(rules, browser=False, decisions=tmp_path / "d.tsv") as review:
+        decide(review, "accept", "a", "x OR y")
+        found = ask(review, "attempt", subjects=[S + "a"])["concepts"]
+    assert {c["iri"]: c["fate"] for c in found} == {T + "x": "offered", T + "y": "offered"}
 
 
 def test_an_altered_rule_needs_a_new_verdict(review, files):

@@ -163,6 +163,18 @@ def test_two_tabs_lose_nothing(review, tab):
     assert len(sa.read_decisions(review.decisions)) == 3
 
 
+def test_a_key_that_comes_too_early_judges_nothing_and_says_so(review, tab):
+    page, held = tab(review.url), []
+    shows(page, "Apples → orchards")
+    page.route("**/api/decide", lambda route: held.append(route))
+    press(page, "a", "r")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    press(page, says="A key came too early, and did nothing. Saved. Accepted")
+    assert verdicts_in(review.decisions) == {"a < x": "accept"}
+
+
 def test_a_confirmed_decision_survives_a_kill(tab, tmp_path):
     files = awkward(tmp_path)
     with command(files["alignment"], "--source", files["source"]) as (process, url):

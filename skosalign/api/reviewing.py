@@ -1,28 +1,25 @@
 """The command `review`."""
 
 import getpass
-import logging
 import webbrowser
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from os import PathLike
 from typing import Unpack
 
 from skosalign.api.alignments import AlignmentInput
 from skosalign.api.applying import records_for
-from skosalign.api.deciding import NONE, find, read_undecided
+from skosalign.api.deciding import NONE, announced, find, read_undecided
 from skosalign.api.reading import VocabularyInput, read_vocabularies, report
 from skosalign.api.records import RecordOptions, RecordsInput
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import Notice, SkosalignError
-from skosalign.core.text import counted
 from skosalign.formats import files
 from skosalign.formats.decisions import beside
 from skosalign.formats.files import File
 from skosalign.formats.journal import Journal
 from skosalign.reviewing.desk import Desk
 from skosalign.reviewing.server import Review, listen
-
-log = logging.getLogger(__name__)
 
 
 def review(
@@ -48,6 +45,7 @@ def review(
         listener = unless_served.enter_context(listen(port))
         rules = read_undecided(alignment)
         journal = journal_for(rules, alignment, decisions)
+        files_named = {"--source": source, "--target": target}
         source, target = read_vocabularies(source, target)
         desk = Desk(
             rules,
@@ -56,6 +54,7 @@ def review(
             source,
             target,
             name=str(alignment) if isinstance(alignment, str | PathLike) else "ALIGNMENT",
+            options=_options(alignment, journal, files_named),
             reviewer=reviewer or login(),
             language=language,
             seed=seed,
@@ -71,6 +70,18 @@ def review(
     return served
 
 
+def _options(origin: object, journal: Journal, vocabularies: Mapping[str, object]) -> list[str]:
+    """What another command needs to fire the rules as the page does."""
+    elsewhere = journal.path != beside(origin) if isinstance(origin, str | PathLike) else True
+    given = {"--decisions": journal.path if elsewhere else None, **vocabularies}
+    return [
+        word
+        for option, file in given.items()
+        if isinstance(file, str | PathLike)
+        for word in (option, str(file))
+    ]
+
+
 def journal_for(alignment: Alignment, origin: object, named: File | None) -> Journal:
     """The file to add decisions to: the one that other commands would apply, or else a new one."""
     if str(named) == NONE or (named is None and not isinstance(origin, str | PathLike)):
@@ -84,7 +95,7 @@ def journal_for(alignment: Alignment, origin: object, named: File | None) -> Jou
         )
     for path, decisions in found.items():
         if decisions.binding:
-            log.warning("Applied %s from %s", counted(len(decisions.binding), "decision"), path)
+            announced(found)
         return Journal(path, *ends)
     if (journal := Journal(beside(str(origin)), *ends)).read().history:
         raise SkosalignError(f"{journal.path} is taken; name another file with --decisions")

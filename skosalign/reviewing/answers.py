@@ -1,67 +1,44 @@
-"""What the page asks about rules and concepts. Each function answers at /api/ and its name."""
+"""What the page asks about rules and decisions. Each function answers at /api/ and its name."""
 
 from typing import Any
 
 import polars as pl
 
-from skosalign.core.decisions import ACCEPT, COMMENT, NO_COUNTERPART, UNDO, Matter
-from skosalign.core.expression import Expression
-from skosalign.core.rule import TRANSLATING
-from skosalign.core.verdicts import Shadow
+from skosalign.core.decisions import ACCEPT, COMMENT, UNDO, Matter
+from skosalign.core.verdicts import Shadow, as_table
 from skosalign.formats.iris import is_iri
 from skosalign.reviewing.concepts import Json
 from skosalign.reviewing.desk import Step
 from skosalign.reviewing.queue import Filter, named_in
-from skosalign.reviewing.showing import View
+from skosalign.reviewing.showing import PAGE, View, page_at
 
-PAGE = 50
 _FEW = 5
-_CARDS = 8
+_CARDS = 20
+_BEST = pl.col("hits").fill_null(0), pl.col("confidence").fill_null(1), -pl.col("row")
 
 
 def queue(view: View, offset: int = 0, **wanted: Any) -> Json:
     """One page of the rules that pass the filter."""
     queue = view.desk.queue
     rows = queue.select(Filter(**wanted))
-    page = _page(offset, len(rows))
+    page = page_at(offset, len(rows))
     shown = queue.rows(rows[page["offset"] :][:PAGE])
     return page | {"rules": view.rules(shown), "counts": queue.counts()}
 
 
 def rule(view: View, matter: dict[str, str]) -> Json:
     """All the evidence on one rule."""
-    desk, queue, judged = view.desk, view.desk.queue, Matter(**matter)
-    same_left, same_right = pl.col("left") == judged.left, pl.col("right") == judged.right
-    itself = same_left & same_right & (pl.col("relation") == judged.relation)
-    sources, targets = sorted(named_in([judged.left])), sorted(named_in([judged.right]))
-    near = queue.rows(queue.naming("left", sources))
-    kin = near.filter(same_right, ~same_left)
-    undecided = kin.filter(pl.col("state").is_in(["open", "covered"]))
-    shadowed = undecided[pl.Series(list(Shadow([judged]).over(undecided)), dtype=pl.UInt32)]
-    if kin.is_empty():
-        kin = queue.rows(queue.naming("right", targets)).filter(same_right, ~same_left)
-    examples = None
-    if catalogue := desk.catalogue:
-        examples = {
-            kind: {
-                "count": len(some),
-                "records": [view.record(catalogue, int(r)) for r in some[:3]],
-            }
-            for kind, some in catalogue.examples(judged.left, judged.right).items()
-        }
-    best = pl.col("hits").fill_null(0), pl.col("confidence").fill_null(1), -pl.col("row")
-    return next(iter(view.rules(near.filter(itself))), view.matter(judged)) | {
-        "sources": [_source_card(view, iri) for iri in sources[:_CARDS]],
+    desk, judged = view.desk, Matter(**matter)
+    sources, targets = named_in([judged.left]), named_in([judged.right])
+    near = desk.queue.rows(desk.queue.naming("left", sources))
+    itself = near.filter(left=judged.left, relation=judged.relation, right=judged.right)
+    own = next(iter(view.rules(itself)), view.matter(judged))
+    return own | {
+        "sources": [view.source_card(iri) for iri in sources[:_CARDS]],
         "targets": [desk.target.card(iri, view.language) for iri in targets[:_CARDS]],
-        "examples": examples,
-        "rivals": view.rules(
-            near.filter(same_left, ~itself).sort(best, descending=True).head(_FEW)
-        ),
-        "kin": view.rules(kin.top_k(_FEW, by=best).sort(best, descending=True)),
-        "longer": len(shadowed),
-        "surest": view.rules(
-            shadowed.filter(pl.col("confidence") >= view.cutoff).top_k(1, by=best)
-        ),
+        "examples": _examples(view, judged),
+        **_relatives(view, judged, near.join(itself, "row", "anti")),
+        "remains": _remains(view, judged) if own.get("state") == "open" else [],
         "decisions": [
             view.decision(d)
             for d in view.decisions.live
@@ -70,52 +47,42 @@ def rule(view: View, matter: dict[str, str]) -> Json:
     }
 
 
-def _source_card(view: View, iri: str) -> Json:
-    alone = Matter(iri)
-    marks = {"lone": alone in view.decisions.binding, "seen": view.decisions.ids(alone)}
-    return view.desk.source.card(iri, view.language) | marks
+def _examples(view: View, rule: Matter) -> Json | None:
+    if not (catalogue := view.desk.catalogue):
+        return None
+    return {
+        kind: {"count": len(some), "records": [view.record(catalogue, int(r)) for r in some[:3]]}
+        for kind, some in catalogue.examples(rule.left, rule.right).items()
+    }
 
 
-def concepts(view: View, show: str = "gaps", search: str = "", offset: int = 0) -> Json:
-    """One page of the source concepts, the most used first, each with its best rule."""
-    desk, verdicts = view.desk, view.decisions.binding
-    singles = desk.queue.rows(~desk.queue.table["compound"].to_numpy())
-    sureness = pl.when(pl.col("state") == "accepted").then(2).otherwise("confidence")
-    best = (
-        singles.filter(pl.col("state").is_in(["open", "accepted", "covered"]))
-        .group_by(concept="left")
-        .agg(
-            pl.col("row").get(sureness.arg_max()),
-            sureness=sureness.filter(pl.col("relation").is_in(TRANSLATING)).max(),
-        )
-    )
-    uses = (
-        desk.catalogue.source.uses
-        if desk.catalogue
-        else singles.group_by(concept="left").agg(uses=pl.max("support"))
-    )
-    lone = [matter.left for matter, verdict in verdicts.items() if verdict == NO_COUNTERPART]
-    accepted = (Expression.parse(m.left) for m, verdict in verdicts.items() if verdict == ACCEPT)
-    mapped = [needs[0] for left in accepted for needs, _ in left.branches if len(needs) == 1]
-    reviewed = pl.col("concept").is_in({*lone, *mapped})
-    tests = {
-        "gaps": ~reviewed & (pl.col("sureness").fill_null(-1) < view.cutoff),
-        "reviewed": reviewed,
-        "lone": pl.col("concept").is_in(lone),
-        "all": pl.lit(True),
+def _relatives(view: View, rule: Matter, near: pl.DataFrame) -> Json:
+    """The rules that share a side with it. Those that are `near` share a source concept."""
+    queue = view.desk.queue
+    other_way = (pl.col("right") == rule.right) & (pl.col("left") != rule.left)
+    kin = near.filter(other_way)
+    undecided = kin.filter(pl.col("state").is_in(["open", "covered"]))
+    longer = undecided[pl.Series(list(Shadow([rule]).over(undecided)), dtype=pl.UInt32)]
+    if kin.is_empty():
+        kin = queue.rows(queue.naming("right", named_in([rule.right]))).filter(other_way)
+
+    def best(rules: pl.DataFrame, count: int = _FEW) -> list[Json]:
+        return view.rules(rules.top_k(count, by=_BEST).sort(_BEST, descending=True))
+
+    return {
+        "rivals": best(near.filter(left=rule.left)),
+        "kin": best(kin),
+        "longer": len(longer),
+        "surest": best(longer.filter(pl.col("confidence") >= view.cutoff), 1),
     }
-    table = desk.source.matching(search).join(best, "concept", "left").join(uses, "concept", "left")
-    found = table.filter(tests[show]).sort(-pl.col("uses").cast(pl.Int64).fill_null(0), "names")
-    page = _page(offset, len(found))
-    found = found.slice(page["offset"], PAGE)
-    rules = {r["row"]: r for r in view.rules(desk.queue.rows(found["row"].drop_nulls().to_numpy()))}
-    return page | {
-        "counts": {name: len(table.filter(test)) for name, test in tests.items()},
-        "concepts": [
-            _source_card(view, iri) | {"uses": uses, "best": rules.get(row)}
-            for iri, uses, row in found["concept", "uses", "row"].iter_rows()
-        ],
-    }
+
+
+def _remains(view: View, rule: Matter) -> list[Json]:
+    """What still fires of a rule, if other decisions have ruled out a part of it."""
+    own = {*rule.left.split()}
+    verdicts = view.decisions.binding.items()
+    against = Shadow(m for m, v in verdicts if v != ACCEPT and not own.isdisjoint(m.left.split()))
+    return [view.matter(part) for part in against.over(as_table([rule])).get(0, [])]
 
 
 def suggest(view: View, side: str, text: str) -> Json:
@@ -130,7 +97,7 @@ def suggest(view: View, side: str, text: str) -> Json:
 def history(view: View, offset: int = 0) -> Json:
     """One page of the decisions, the newest first."""
     decisions = view.decisions
-    page = _page(offset, len(decisions))
+    page = page_at(offset, len(decisions))
     live = {(d.id, d.matter) for d in decisions.live}
     entries = []
     for one in decisions.history[::-1][page["offset"] :][:PAGE]:
@@ -149,8 +116,3 @@ def decide(view: View, steps: list[Json], comment: str = "") -> Json:
 def undo(view: View, id: str) -> Json:
     """Says what was undone."""
     return {"undone": [view.decision(decision) for decision in view.desk.undo(id)]}
-
-
-def _page(offset: int, total: int) -> dict[str, int]:
-    """A page beyond the end, as after its last rule is decided, is the last one."""
-    return {"offset": max(min(offset, (total - 1) // PAGE * PAGE), 0), "total": total, "size": PAGE}

@@ -47,7 +47,10 @@ def now() -> str:
 
 
 class Desk:
-    """The `queue` is not for several threads at once: hold `turn` while using it."""
+    """The `queue` is not for several threads at once: hold `turn` while using it.
+
+    `name` and `options` are the arguments with which a command applies the same rules.
+    """
 
     def __init__(
         self,
@@ -58,13 +61,14 @@ class Desk:
         target: Vocabulary | None = None,
         *,
         name: str = "",
+        options: Sequence[str] = (),
         reviewer: str = "",
         language: str = "",
         seed: int = 0,
     ) -> None:
         self.alignment, self.journal, self.turn = alignment, journal, threading.Lock()
         self.name, self.reviewer, self.language = name, plain(reviewer), language.lower()
-        self._seed = seed
+        self.options, self._seed = options, seed
         decisions = journal.read()
         labels = {**labels_in(decisions), **alignment.labels}
         lefts = {*alignment.source_concepts, *named_in(m.left for m in decisions.binding)}
@@ -81,6 +85,13 @@ class Desk:
     @cached_property
     def sample(self) -> Sample | None:
         return Sample(self.trial, self.catalogue.records, self._seed) if self.catalogue else None
+
+    @cached_property
+    def flattered(self) -> bool:
+        """Whether the sample is of the very records that the rules were learned from."""
+        if not (self.catalogue and self.sample and self.alignment.training) or self.sample.waiting:
+            return False
+        return self.catalogue.records.dually_indexed().digest() == self.alignment.training
 
     def decide(self, steps: Sequence[Step], comment: str = "") -> str:
         """Store the verdicts as one step, and give its id."""

@@ -6,67 +6,65 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
+from skosalign.core.alignment import Alignment
 from skosalign.core.curve import CUTOFFS, Aim
 from skosalign.core.decisions import NO_COUNTERPART, RIGHT, WRONG, Matter
 from skosalign.core.expression import Expression
-from skosalign.core.rule import SUGGESTING
-from skosalign.formats.catalogues.schemes import in_words
-from skosalign.formats.decisions import beside
+from skosalign.core.rule import SUGGESTING, TRANSLATING
+from skosalign.core.vocabulary import Scheme, Vocabulary
+from skosalign.formats.catalogues import schemes
 from skosalign.reviewing.concepts import Json
+from skosalign.reviewing.queue import named_in
 from skosalign.reviewing.showing import View
 from skosalign.reviewing.trial import wilson
 
-#: The try-it box shows so many concepts with at least this confidence, and so many rules for each.
-_RANKED, _LEAST, _REASONS = 10, 0.02, 4
+#: The try-it box shows so many concepts, or all that are assigned, and so many rules for each.
+_RANKED, _REASONS = 10, 4
 
 
 def start(view: View) -> Json:
     """What does not change while the server runs."""
     desk, alignment = view.desk, view.desk.alignment
     vocabularies = desk.source.vocabulary, desk.target.vocabulary
-    confidences = np.sort(alignment.table["confidence"].to_numpy())
-    kept = (len(confidences) - np.searchsorted(confidences, CUTOFFS)).tolist()
-    points = [
-        {"cutoff": cutoff, "rules": rules} for cutoff, rules in zip(CUTOFFS, kept, strict=True)
-    ]
-    for point, quality in zip(
-        points, alignment.curve.points if alignment.curve else (), strict=False
-    ):
-        if quality.assigned:
-            point |= {"precision": quality.precision, "recall": quality.recall, "f1": quality.f1}
-    elsewhere = desk.journal.path != beside(desk.name)
     aims = {"default": alignment.cutoff(Aim()), "best": alignment.cutoff(Aim(best_f1=True))}
     return {
         "name": desk.name,
         "file": str(desk.journal.path),
-        "arguments": shlex.join(
-            [desk.name, *(("--decisions", str(desk.journal.path)) if elsewhere else ())]
-        ),
+        "arguments": shlex.join([desk.name, *desk.options]),
         # A tab keeps its cut-off and filters for as long as this stays the same.
         "run": f"{desk.journal.path.resolve()} {len(alignment)} {desk.language}",
-        "certain": int((confidences == 1).sum()),
+        "certain": (alignment.table["confidence"] == 1).sum(),
         "reviewer": desk.reviewer,
-        **{
-            side: (known and known.scheme.title)
-            or scheme.title
-            or in_words(scheme.iri.removesuffix(":"))
-            or side.title()
-            for side, scheme, known in zip(
-                ("source", "target"),
-                (alignment.source, alignment.target),
-                vocabularies,
-                strict=True,
-            )
-        },
+        "source": _title(alignment.source, desk.source.vocabulary) or "Source",
+        "target": _title(alignment.target, desk.target.vocabulary) or "Target",
         "language": desk.language,
         "languages": sorted({tag for v in vocabularies if v for tag in v.languages} - {""}),
         "vocabularies": all(vocabularies),
         "records": len(desk.catalogue.records) if desk.catalogue else None,
         "heldOut": alignment.curve and alignment.curve.records,
-        "points": points,
+        "points": _points(alignment),
         "cutoffs": {name: cutoff and cutoff.confidence for name, cutoff in aims.items()},
         "relations": alignment.table["relation"].unique().sort().to_list(),
     }
+
+
+def _title(scheme: Scheme, vocabulary: Vocabulary | None) -> str:
+    """Failing a title, a code such as "FAST", or else the IRI."""
+    name = schemes.code(schemes.in_words(scheme.iri.removesuffix(":")))
+    title = (vocabulary and vocabulary.scheme.title) or scheme.title
+    return title or (name.upper() if schemes.is_known(name) else name)
+
+
+def _points(alignment: Alignment) -> list[Json]:
+    """At each cut-off, the number of rules that reach it, and the quality if that was measured."""
+    confidences = np.sort(alignment.table["confidence"].to_numpy())
+    kept = (len(confidences) - np.searchsorted(confidences, CUTOFFS)).tolist()
+    points = [{"cutoff": c, "rules": rules} for c, rules in zip(CUTOFFS, kept, strict=True)]
+    measured = alignment.curve.points if alignment.curve else ()
+    for point, quality in zip(points, measured, strict=False):
+        if quality.assigned:
+            point |= {"precision": quality.precision, "recall": quality.recall, "f1": quality.f1}
+    return points
 
 
 def progress(view: View) -> Json:
@@ -87,8 +85,7 @@ def coverage(view: View) -> Json:
         "records": len(sample.records),
         "covered": assigned["record"].n_unique(),
         "checked": checked["record"].n_unique(),
-        "annotations": len(assigned),
-        "checkedAnnotations": len(checked),
+        "flattered": view.desk.flattered,
     }
 
 
@@ -117,6 +114,7 @@ def spot(view: View) -> Json:
         "wrong": tally[WRONG],
         "unsure": tally.total() - judged,
         "precision": wilson(tally[RIGHT], judged)._asdict() if judged else None,
+        "flattered": desk.flattered,
         "next": upcoming,
     }
 
@@ -125,14 +123,9 @@ def attempt(view: View, subjects: list[str]) -> Json:
     """The concepts for a record with these subjects, and the rules behind each."""
     if not subjects:
         return {"concepts": []}
-    result = view.desk.trial.on(subjects, view.decisions, min(view.cutoff, _LEAST))
+    result = view.desk.trial.on(subjects, view.decisions)
     table = result.alignment.table.with_columns(state=pl.when("accepted").then(pl.lit("accepted")))
-    offering = table.filter(
-        pl.col("relation").is_in(SUGGESTING) | pl.col("right").str.contains(" OR ")
-    )
-    offering = offering.filter(
-        pl.Series([_holds(left, {*subjects}) for left in offering["left"]], dtype=pl.Boolean)
-    )
+    offering = _offering(table, {*subjects})
 
     def entry(concept: str, confidence: float, fate: str, rules: pl.DataFrame) -> Json:
         why = {"rules": view.rules(rules.head(_REASONS)), "more": max(len(rules) - _REASONS, 0)}
@@ -142,17 +135,30 @@ def attempt(view: View, subjects: list[str]) -> Json:
             | {"confidence": confidence, "fate": fate}
         )
 
+    scores = list(enumerate(result.assigned["concept", "confidence"].rows()))
+    assigned = {concept for _, (concept, confidence) in scores if confidence >= view.cutoff}
+    offered = [c for c in named_in(offering["right"]) if c not in assigned][:_RANKED]
     ranked = []
-    for rank, (concept, confidence) in enumerate(result.assigned["concept", "confidence"].rows()):
-        if confidence >= view.cutoff or rank < _RANKED:
-            fate = "assigned" if confidence >= view.cutoff else "below"
-            ranked.append(
-                entry(concept, confidence, fate, table[result.firings.filter(rank=rank)["rule"]])
-            )
-    for concept, confidence in result.suggested["concept", "confidence"].head(_RANKED).rows():
+    for concept in offered:
         rules = offering.filter(pl.col("right").str.split(" ").list.contains(concept))
-        ranked.append(entry(concept, confidence, "offered", rules))
-    return {"concepts": ranked}
+        ranked.append(entry(concept, rules["sureness"][0], "offered", rules))
+    for rank, (concept, confidence) in scores:
+        if concept in assigned or (rank < _RANKED and concept not in offered):
+            rules = table[result.firings.filter(rank=rank)["rule"]]
+            fate = "assigned" if concept in assigned else "below"
+            ranked.append(entry(concept, confidence, fate, rules))
+    return {"concepts": sorted(ranked, key=lambda c: (c["fate"] != "assigned", -c["confidence"]))}
+
+
+def _offering(rules: pl.DataFrame, subjects: set[str]) -> pl.DataFrame:
+    """The rules that match the subjects but leave their targets to a person, the surest first."""
+    rules = rules.filter(
+        pl.col("relation").is_in(SUGGESTING)
+        | (pl.col("relation").is_in(TRANSLATING) & pl.col("right").str.contains(" OR "))
+    )
+    holding = pl.Series([_holds(left, subjects) for left in rules["left"]], dtype=pl.Boolean)
+    rules = rules.with_columns(sureness=pl.when("accepted").then(1.0).otherwise("confidence"))
+    return rules.filter(holding).sort("sureness", descending=True, maintain_order=True)
 
 
 def _holds(left: str, subjects: set[str]) -> bool:

@@ -115,7 +115,7 @@ class Queue:
 
     def _judged(self, rows: Ints) -> Ints:
         table, verdicts = self.table[rows], self.decisions.binding
-        concepts = named_in(table["left"].unique())
+        concepts = set(named_in(table["left"].unique()))
         verdicts = {m: v for m, v in verdicts.items() if not concepts.isdisjoint(m.left.split())}
         states = np.full(len(rows), _OPEN)
         for state, accepted in ((_COVERED, True), (_RULED_OUT, False)):
@@ -157,18 +157,16 @@ class Queue:
         if show == "outdated":
             left, right = (self.naming(side, c.flawed) for side, c in self._concepts.items())
             return shown & (left | right)
-        if show == "commented":
-            rules = {d.matter for d in self.decisions.live if d.matter.relation and d.comment}
-            commented = np.zeros_like(shown)
-            if not rules:
-                return commented
-            commented[
-                self.rows(self.near(rules)).join(as_table(rules), IDENTITY)["row"].to_numpy()
-            ] = True
-            return commented
-        return shown
+        return self._commented() if show == "commented" else shown
+
+    def _commented(self) -> Flags:
+        marks = np.zeros(len(self.table), bool)
+        if rules := {d.matter for d in self.decisions.live if d.matter.relation and d.comment}:
+            found = self.rows(self.near(rules)).join(as_table(rules), IDENTITY)
+            marks[found["row"].to_numpy()] = True
+        return marks
 
 
-def named_in(sides: Iterable[str]) -> set[str]:
-    """The concepts of a few sides."""
-    return {word for side in sides for word in side.split() if ":" in word}
+def named_in(sides: Iterable[str]) -> list[str]:
+    """The concepts of a few sides, in the order in which they are named."""
+    return list(dict.fromkeys(word for side in sides for word in side.split() if ":" in word))

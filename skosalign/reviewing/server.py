@@ -16,7 +16,7 @@ from werkzeug.exceptions import HTTPException
 
 from skosalign.core.curve import Aim
 from skosalign.core.problems import SkosalignError
-from skosalign.reviewing import answers, figures
+from skosalign.reviewing import answers, figures, gaps
 from skosalign.reviewing.concepts import Json
 from skosalign.reviewing.desk import Desk, OvertakenError
 from skosalign.reviewing.showing import View
@@ -28,7 +28,7 @@ MAX_REQUEST = 2**21
 _ON_THE_QUEUE: tuple[Callable[..., Json], ...] = (
     answers.queue,
     answers.rule,
-    answers.concepts,
+    gaps.concepts,
     figures.progress,
 )
 _OTHERS: tuple[Callable[..., Json], ...] = (

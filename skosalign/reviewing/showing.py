@@ -10,7 +10,13 @@ from skosalign.reviewing.catalogue import Catalogue
 from skosalign.reviewing.concepts import Json
 from skosalign.reviewing.desk import Desk
 
+PAGE = 50
 _MAX_SUBJECTS = 30
+
+
+def page_at(offset: int, total: int) -> dict[str, int]:
+    """A page beyond the end, as after its last rule is decided, is the last one."""
+    return {"offset": max(min(offset, (total - 1) // PAGE * PAGE), 0), "total": total, "size": PAGE}
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,12 @@ class View:
 
     def rules(self, table: pl.DataFrame) -> list[Json]:
         return [row | self.matter(Matter(*map(row.pop, IDENTITY))) for row in table.to_dicts()]
+
+    def source_card(self, iri: str) -> Json:
+        """`lone` is true if the concept has no counterpart."""
+        alone = Matter(iri)
+        marks = {"lone": alone in self.decisions.binding, "seen": self.decisions.ids(alone)}
+        return self.desk.source.card(iri, self.language) | marks
 
     def decision(self, decision: Decision) -> Json:
         own = {key: getattr(decision, key) for key in ("id", "verdict", "who", "when", "comment")}

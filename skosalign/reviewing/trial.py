@@ -46,14 +46,14 @@ class Trial:
             table = table.filter(~Mentions(table[side]).of(concepts)) if concepts else table
         return replace(rules, table=table)
 
-    def on(self, subjects: list[str], decisions: Decisions, least: float) -> Translation:
-        """What one record with the subjects would get at the cut-off `least`."""
+    def on(self, subjects: list[str], decisions: Decisions) -> Translation:
+        """What one record with the subjects would get at the cut-off 0."""
         source = pl.DataFrame({"record": 0, "concept": sorted(set(subjects))}).cast(
             {"record": pl.UInt32}
         )
         no, blank = pl.Series([False]), pl.Series([""])
         record = Records(blank, source, source.clear(), no, no, blank, "the subjects")
-        return _translated(self.rules(subjects, decisions), record, least)
+        return _translated(self.rules(subjects, decisions), record, 0)
 
 
 class Sample:

@@ -39,3 +39,9 @@ export function say(text, failed = false) {
   byId("message").parentElement.classList.toggle("failed", failed);
   byId("undo").hidden = !tab.steps.length;
 }
+
+/** Keeps the last message, which may confirm the step before. */
+export function tooEarly() {
+  const note = "A key came too early, and did nothing. ";
+  if (!byId("message").textContent.startsWith(note)) say(note + byId("message").textContent, true);
+}

@@ -1,6 +1,6 @@
 // Switches between the views, and hands them the keys.
 
-import { ask, remember, say, tab } from "./api.js";
+import { ask, remember, say, tab, tooEarly } from "./api.js";
 import { attempt } from "./attempt.js";
 import { concepts } from "./concepts.js";
 import { undo } from "./deciding.js";
@@ -23,13 +23,17 @@ const KEYS = [
   ["J", "Next rule (or ↓)"], ["K", "Previous rule (or ↑)"], ["A", "Accept, or judge right"],
   ["R", "Reject, or judge wrong"], ["T", "Change the relation"], ["E", "Edit either side"],
   ["N", "Write a new rule"], ["X", "Mark “no counterpart”"], ["C", "Comment"], ["U", "Undo"],
+  ["Space", "Scroll the evidence (back with Shift)"],
   ["/", "Search"], ["Esc", "Leave a box or a dialog"], ["1–6", "Go to a view"], ["S", "Cannot tell, in the spot check"],
 ];
 let view;
 let busy = null;
 
 /** Runs one step at a time: a key that comes too early must not judge a rule unseen. */
-const act = (step) => (busy ??= run(step).finally(() => (busy = null)));
+function act(step) {
+  if (!busy) return (busy = run(step).finally(() => (busy = null)));
+  return busy.then(tooEarly);
+}
 
 async function run(step) {
   byId("main").setAttribute("aria-busy", "true");
@@ -78,10 +82,10 @@ function onkeydown(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const page = Object.keys(VIEWS)[key - 1];
   const action = page ? () => (location.hash = page) : { u: takeBack, "?": help, ...view.keys }[key];
-  if (!action || (key.startsWith("Arrow") && target.matches(".evidence"))) return;
+  if (!action || (key.startsWith("Arrow") && target.matches(".evidence")) || (key === " " && target.matches("button"))) return;
   event.preventDefault();
   // A key that is held down may move, but not decide.
-  if (!event.repeat || /^(j|k|Arrow)/.test(key)) action();
+  if (!event.repeat || /^(j|k|Arrow)/.test(key)) action(event);
 }
 
 addEventListener("unhandledrejection", ({ reason }) => say(reason.message, true));

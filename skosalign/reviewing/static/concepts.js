@@ -33,7 +33,7 @@ export function concepts(act) {
   const row = (concept, place) =>
     h("tr", { onclick: () => mark(place) },
       h("td", term(concept), " ", concept.flaw && pill(concept.flaw), concept.lone && pill("no counterpart")),
-      h("td.number", number(concept.uses ?? 0)),
+      page.counted && h("td.number", number(concept.uses ?? 0)),
       h("td", concept.best
         ? ruleList([{ ...concept.best, hits: null }], (rule) => visitQueue({ search: concept.iri }, rule), target)
         : h("span.soft", "None")),
@@ -54,7 +54,7 @@ export function concepts(act) {
     page = answer;
     SHOW.forEach(([key, text], n) => (states.options[n].textContent = `${text} (${number(page.counts[key])})`));
     fill(sheet, page.total
-      ? [table(["Concept", h("th.number", "Records"), "Best rule for it alone", unseenTitle("Actions")], page.concepts.map(row)),
+      ? [table(["Concept", ...(page.counted ? [h("th.number", "Records")] : []), "Best rule for it alone", unseenTitle("Actions")], page.concepts.map(row)),
         h("div.pager", pager(page, (to) => load(to, 0)))]
       : empty("No concepts here", "Try another search or filter."));
     mark(place);
@@ -62,7 +62,7 @@ export function concepts(act) {
 
   const element = h("div.page.stack",
     h("div", h("h1", "Source concepts"),
-      h("p.soft", "The most used come first. A concept is reviewed once it has an accepted rule of its own, or no counterpart.")),
+      h("p.soft", "The most used come first, if records tell. A concept is reviewed once it has an accepted rule of its own, or no counterpart.")),
     h("div.row", { role: "search" }, search, states), sheet);
   const keys = {
     n: () => write(), x: () => lone(), "/": () => search.select(),

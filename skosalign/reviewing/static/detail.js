@@ -19,10 +19,11 @@ function figures(rule) {
   const [hits, support] = trained ? [rule.hits, rule.support] : [agree?.count, judged];
   return h("div.row.figures",
     rule.confidence != null && figure(percent(rule.confidence), "confidence"),
+    rule.support === 0 && figure("No", "training record has this source"),
     support > 0 && figure(`${number(hits)} of ${number(support)}`,
       `${trained ? "training" : "indexed"} records agree`),
     waiting?.count > 0 && figure(number(waiting.count), "waiting records match"),
-    rule.longer > 0 && figure(number(rule.longer), "longer rules go if this is rejected"));
+    rule.longer > 0 && rule.state !== "rejected" && figure(number(rule.longer), `longer ${rule.longer > 1 ? "rules go" : "rule goes"} if this is rejected`));
 }
 
 /** Rejecting a vague rule takes the precise ones along, which a reviewer may not expect. */
@@ -30,6 +31,11 @@ const caution = ({ surest: [other], confidence, state }) =>
   other && state === "open" && other.confidence - confidence > 0.2 &&
   h("p.notice", "Rejecting also rules out ", h("span.rule", side(other.left)),
     ` (${percent(other.confidence)}). To keep it, accept it first, or edit this rule.`);
+
+const remains = (rule) =>
+  rule.remains.length > 0 &&
+  h("p.notice", "Earlier decisions rule out a part of this, and accepting it brings that back. For now it fires only as ",
+    rule.remains.map((part, place) => [place > 0 && "; ", ruleWords(part)]), ".");
 
 function examples(rule) {
   const marked = new Set([...rule.left, ...rule.right].flat().map((concept) => concept.iri));
@@ -55,13 +61,14 @@ export function evidence(rule, open) {
     h("div", h("h2", ruleWords(rule)),
       h("p.soft", rule.state && rule.state !== "open" && [pill(rule.state), " "], meaning(rule))),
     NOTICES[rule.state] && h("p.notice", NOTICES[rule.state]),
+    remains(rule),
     figures(rule),
     caution(rule),
-    rule.reason && section("Why they match", h("ul", rule.reason.split(/; (?![^“]*”)/).map((why) => h("li", why)))),
+    rule.reason && section(rule.support == null ? "Why they match" : "Where the rule comes from", h("ul", rule.reason.split(/; (?![^“]*”)/).map((why) => h("li", why)))),
     rule.decisions.length > 0 && decisions(rule),
     h("div.pair",
-      section(tab.facts.source, rule.sources.map((concept) => card(concept))),
-      section(tab.facts.target, rule.targets.map((concept) => card(concept, "target"))),
+      section(tab.facts.source, h("div.cards", rule.sources.map((concept) => card(concept)))),
+      section(tab.facts.target, h("div.cards", rule.targets.map((concept) => card(concept, "target")))),
       rule.examples && examples(rule),
       rule.rivals.length > 0 && section("Rival targets", ruleList(rule.rivals, open, target)),
       rule.kin.length > 0 && section("Other ways to this target", ruleList(rule.kin, open, source))),

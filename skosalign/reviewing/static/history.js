@@ -13,7 +13,7 @@ export function history(act) {
   const row = (one) =>
     h(`tr.${["undone", "replaced"].includes(one.fate) ? "past" : ""}`,
       h("td.soft.when", date(one.when)),
-      h("td", one.who),
+      h("td.who", one.who),
       h("td", pill(one.verdict)),
       h("td", ruleWords(one), one.matter.record && h("div.soft", `for ${one.matter.record}`), one.comment && h("div", `“${one.comment}”`)),
       h("td.number.soft", one.fate === "stands"

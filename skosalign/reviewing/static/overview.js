@@ -73,7 +73,7 @@ export function overview() {
     if (!found) return;
     const share = (count) => (count && count < found.records / 200 ? "<1%" : percent(count / (found.records || 1)));
     const about = found.records < found.population ? "≈ " : "";
-    const which = counted(found.population, found.waiting ? "waiting record" : "indexed record");
+    const which = counted(found.population, found.waiting ? "waiting record" : found.flattered ? "training record" : "indexed record");
     fill(coverage, tile(about + share(found.covered), `of ${which} get a concept`),
       tile(about + share(found.checked), "get one from an accepted rule"));
   }

@@ -27,10 +27,12 @@ export const term = (concept) =>
 
 const joint = (word) => [" ", h(`span.joint.${word === "OR" ? "or" : ""}`, word), " "];
 
+const all = (branch) => branch.map((concept, at) => [at > 0 && joint(concept.not ? "AND NOT" : "AND"), term(concept)]);
+
 export const side = (branches) =>
   branches.map((branch, place) => [
     place > 0 && joint("OR"),
-    branch.map((concept, at) => [at > 0 && joint(concept.not ? "AND NOT" : "AND"), term(concept)]),
+    branches.length > 1 && branch.length > 1 ? ["(", all(branch), ")"] : all(branch),
   ]);
 
 export const relation = (symbol) => h("span.sign", { title: RELATIONS[symbol]?.name }, sign(symbol));
@@ -74,7 +76,7 @@ export function card(concept, kind = "") {
     concept.definition && h("p", concept.definition),
     concept.note && h("p", concept.note),
     concept.synonyms.length > 0 && h("p.soft", "Also: ", concept.synonyms.join("; ")),
-    concept.label !== concept.iri && h("div.iri.clip", concept.iri));
+    concept.label !== concept.iri && !concept.iri.startsWith("urn:skosalign:") && h("div.iri.clip", concept.iri));
 }
 
 export const chips = (record, marked = new Set()) =>

@@ -1,6 +1,6 @@
 // The queue: a list of rules, and the evidence on the one in hand.
 
-import { latest, remember, tab } from "./api.js";
+import { latest, remember, tab, tooEarly } from "./api.js";
 import { choose, comment, decide, markLone, step } from "./deciding.js";
 import { evidence } from "./detail.js";
 import { button, counted, fill, h, number, select } from "./dom.js";
@@ -93,7 +93,8 @@ export function queue(act) {
   /** After a verdict, the next rule comes up: in its place if it has left the list, else below. */
   const judging = (action) => () => act(async () => {
     const rule = shown;
-    if (!rule || (await action(rule)) === false) return;
+    if (!rule) return page.rules.length && tooEarly();
+    if ((await action(rule)) === false) return;
     const following = page.rules[at + (page.rules[at] && same(page.rules[at], rule) ? 1 : 0)];
     await load(page.offset, at, following);
   });
@@ -113,6 +114,7 @@ export function queue(act) {
     n: () => act(async () => (await edit({ left: shown?.left })) && refresh()),
     j: () => move(1), ArrowDown: () => move(1),
     k: () => move(-1), ArrowUp: () => move(-1),
+    " ": ({ shiftKey }) => detail.scrollBy(0, detail.clientHeight * (shiftKey ? -0.8 : 0.8)),
     "/": () => search.select(),
   };
   const actions = h("div.actions.row",
