@@ -8,6 +8,8 @@ from helpers import EXAMPLE, HEADING, KEYWORD, VOCABULARIES, R, S, T, assigned
 from servers import Virtuoso, as_triples, only_on
 
 import skosalign as sa
+from skosalign.formats.remote.client import Client
+from skosalign.formats.remote.paging import Pager
 
 pytest_plugins = ["servers"]
 
@@ -84,10 +86,10 @@ def test_a_real_thesaurus_equals_its_file(server, shared):
     assert sa.read_vocabulary(endpoint).concepts == sa.read_vocabulary(file).concepts
 
 
-def test_a_concept_with_more_statements_than_the_cap(virtuoso):
-    labels = "".join(f's:a skos:hiddenLabel "{n}" .\n' for n in range(10_100))
-    graph = virtuoso.load(PREFIXES + labels + "s:a a skos:Concept .")
-    assert len(sa.Endpoint(virtuoso.url, graph).read("", vocabulary=True).statements) == 10_101
+def test_a_concept_with_more_statements_than_a_page(server):
+    said = (f's:a skos:hiddenLabel "{n}" ; skos:narrower s:c{n} .\n' for n in range(25))
+    pager = Pager(Client(sa.Endpoint(server.url)), server.load(PREFIXES + "".join(said)), page=10)
+    assert len({row["o"] for row in pager.rows("?s ?p ?o", "?s ?p ?o")}) == 50
 
 
 def test_odd_records_are_read_as_from_a_file(server, tmp_path):

@@ -200,7 +200,7 @@ def test_the_default_graph_and_records_that_people_index_later(server, into, cap
     assert server.select(f"SELECT ?r {{ ?r <{has}> ?c }}", into) == [(R + "é",)]
 
 
-def test_subjects_that_are_no_iris_count_as_in_a_file(server, into, tmp_path):
+def test_subjects_that_are_no_iris_count_as_in_a_file(server, into, tmp_path, caplog):
     text = f"""@prefix dct: <{DCTERMS}> . @prefix rdf: <{RDF}> . @prefix skos: <{SKOS}> .
     @prefix r: <{R}> . @prefix s: <{S}> .
     r:literal dct:subject s:a, "Öfen"@de . r:node dct:subject s:a, [ rdf:value "Öfen" ] .
@@ -208,13 +208,14 @@ def test_subjects_that_are_no_iris_count_as_in_a_file(server, into, tmp_path):
     r:typed dct:subject s:a, "No rule has this"^^dct:LCSH .
     r:member dct:subject s:a, [ skos:prefLabel "Nor this" ; skos:inScheme dct:LCSH ] .
     r:keyword dct:subject s:a, "Free words", [ rdf:value "Öfen" ; skos:inScheme dct:MESH ] .
-    r:worded dct:subject "Wärme" . r:excepted dct:subject s:a, [ rdf:value "Bees" ] .
+    r:worded dct:subject "Wärme", [] . r:excepted dct:subject s:a, [ rdf:value "Bees" ] .
     r:respelled dct:subject <{S.replace("https", "http")}a> ."""
     (tmp_path / "r.ttl").write_text(text, encoding="utf-8")
     labels = {S + "a": "Wärme", S + "b": "Bees", T + "x": "Öfen"}
     rules = replace(sa.Alignment.of([rule("a AND NOT b", "x", 0.9)]), labels=labels)
     records = sa.Endpoint(server.url, server.load(text))
     result = sa.translate_in_store(rules, records, into, target_scheme="lcsh")
+    assert "blank nodes with no label, skipped: 1" in caplog.text
     expected = sorted(assigned(sa.translate(rules, tmp_path / "r.ttl", target_scheme="lcsh")))
     assert added(server, into) == expected
     assert [record for record, _, _ in expected] == [R + "keyword", R + "respelled", R + "worded"]

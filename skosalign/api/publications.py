@@ -1,7 +1,7 @@
 """Makes a publication: the rules that are written, and an account of those that are not."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from skosalign.api.compiling import Compiled
 from skosalign.api.exchange_formats import FORMATS, SPARQL, Texts
 from skosalign.core.alignment import ACCEPTED, Alignment
 from skosalign.core.curve import Aim, Cutoff
+from skosalign.core.decisions import Decisions
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.program import Program
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import namespace
+from skosalign.core.verdicts import without_rejected
 from skosalign.formats import minting, sparql
 from skosalign.publishing import selection
 from skosalign.publishing.expressing import Losses
@@ -59,6 +61,12 @@ def accepted(working: Alignment) -> Alignment:
             "decisions with --decisions, or leave out --accepted-only"
         )
     return rules
+
+
+def heeding(compiled: Compiled, decisions: Decisions) -> Compiled:
+    """Without the rules that compiling has made anew, though a reviewer rejected them."""
+    joined, parts = (without_rejected(r, decisions) for r in (compiled.joined, compiled.parts))
+    return replace(compiled, joined=joined, parts=parts)
 
 
 def plain(

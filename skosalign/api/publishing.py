@@ -10,13 +10,14 @@ from skosalign.api.alignments import AlignmentInput
 from skosalign.api.applying import current, records_for
 from skosalign.api.compiling import compile_rules
 from skosalign.api.credits import credited
-from skosalign.api.deciding import read_decided
+from skosalign.api.deciding import in_force, read_undecided
 from skosalign.api.exchange_formats import FORMATS, SPARQL, format_for
 from skosalign.api.publications import Publication
 from skosalign.api.reading import VocabularyInput, read_vocabularies, report
 from skosalign.api.records import RecordOptions, RecordsInput, listed
 from skosalign.core.curve import Aim
 from skosalign.core.problems import Notice, SkosalignError, check_choice
+from skosalign.core.verdicts import applied
 from skosalign.formats import claims, files, minting
 from skosalign.formats.files import File
 from skosalign.formats.iris import property_iri
@@ -64,8 +65,9 @@ def publish(
     files.check_outputs([output], inputs)
 
     source, target = read_vocabularies(source, target)
-    working = current(read_decided(alignment, decisions), source, target)
-    working = credited(working, title, creator, licence)
+    working = read_undecided(alignment)
+    verdicts = in_force(working, alignment, decisions)
+    working = credited(current(applied(working, verdicts), source, target), title, creator, licence)
     if accepted_only:
         working, aim, records = publications.accepted(working), Aim(), None
     evidence = None if records is None else records_for(working, records, source, target, options)
@@ -76,7 +78,7 @@ def publish(
         publication, write = publications.as_query(minting.rebased(working, bases), aim)
     else:
         omitted = set(minting.lists_of(working)) - set(bases) if without_iri == "omit" else set()
-        compiled = compile_rules(working, aim, evidence, max_rules)
+        compiled = publications.heeding(compile_rules(working, aim, evidence, max_rules), verdicts)
         publication = publications.plain(working, compiled, format, omitted)
         publication = replace(publication, alignment=minting.rebased(publication.alignment, bases))
         write = partial(FORMATS[format].write, publication.alignment)

@@ -8,8 +8,9 @@ from urllib.parse import quote
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import excerpt, plain
 from skosalign.core.vocabulary import Concept, Scheme, Text, Vocabulary
+from skosalign.formats.catalogues.schemes import MINTED as MINTED
 from skosalign.formats.headers import glossary_field
-from skosalign.formats.iris import MINTED, mended
+from skosalign.formats.iris import mended
 from skosalign.formats.tables import Table
 
 Row = defaultdict[str, list[Text]]

@@ -16,8 +16,6 @@ DCT = "http://purl.org/dc/terms/"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 ALIGN = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 OURS = "urn:skosalign:terms#"
-#: How the IRIs begin that stand in for concepts known only by a label or a number.
-MINTED = "urn:skosalign:terms:"
 
 WELL_KNOWN = {
     "dc": "http://purl.org/dc/elements/1.1/",

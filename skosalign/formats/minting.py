@@ -12,7 +12,8 @@ from skosalign.core.expression import renamed
 from skosalign.core.problems import SkosalignError
 from skosalign.core.text import excerpt
 from skosalign.core.vocabulary import Scheme
-from skosalign.formats.iris import MINTED, is_iri
+from skosalign.formats.catalogues.schemes import MINTED
+from skosalign.formats.iris import is_iri
 
 #: An IRI, or "NAME=IRI" for the list of that name; or several of them.
 BaseIri: TypeAlias = str | Sequence[str] | None

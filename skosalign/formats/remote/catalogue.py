@@ -71,8 +71,12 @@ class Catalogue:
         """What cannot be translated in a store."""
         has = self._linked.within(self._own)
         blank = self.pager.count("?record", f"{has} FILTER(isBlank(?record))")
-        what = "Records that are blank nodes, skipped (-o translates them)"
-        return [Notice(what, blank)] if blank else []
+        nameless = self.pager.count("?subject", wordings.nameless(self.property).within(self._own))
+        counts = {
+            "Records that are blank nodes, skipped (-o translates them)": blank,
+            "Subjects that are blank nodes with no label, skipped": nameless,
+        }
+        return [Notice(what, count) for what, count in counts.items() if count]
 
     def stage(self, records: Sequence[str]) -> None:
         """Make these records, with their source concepts alone, the batch in the scratch graph."""

@@ -56,6 +56,14 @@ def ways(property: str) -> list[Way]:
     return [*(_named(text, "DATATYPE(?text)") for text in texts), _named(node, "?of")]
 
 
+def nameless(property: str) -> Way:
+    """The blank nodes that none of the `ways` finds."""
+    return Way(
+        f"?record <{property}> ?subject FILTER(isBlank(?subject)) "
+        f"FILTER NOT EXISTS {{ ?subject ?name ?text FILTER(?name IN ({NAMES})) }}"
+    )
+
+
 def fetch(pager: Pager, pattern: str) -> list[Wording]:
     """The distinct subjects that the pattern of one of the `ways` finds."""
     names = "?subject ?words ?scheme"
