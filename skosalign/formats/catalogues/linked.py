@@ -30,7 +30,7 @@ _DC_SUBJECT = WELL_KNOWN["dc"] + "subject"
 _LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _MADS = "http://www.loc.gov/mads/rdf/v1#"
 #: Some catalogues give the label of a subject as a literal `owl:sameAs`.
-_NAMES = (
+NAMES = (
     RDF + "value",
     SKOS + "prefLabel",
     _MADS + "authoritativeLabel",
@@ -38,8 +38,9 @@ _NAMES = (
     SKOS + "notation",
     "http://www.w3.org/2002/07/owl#sameAs",
 )
-_SCHEMES = MEMBER_OF, SKOS + "inScheme", _MADS + "isMemberOfMADSScheme", WELL_KNOWN["bf"] + "source"
-_TITLES = DCT + "title", WELL_KNOWN["dc"] + "title", WELL_KNOWN["schema"] + "name", _LABEL
+SCHEMES = MEMBER_OF, SKOS + "inScheme", _MADS + "isMemberOfMADSScheme", WELL_KNOWN["bf"] + "source"
+TITLES = DCT + "title", WELL_KNOWN["dc"] + "title", WELL_KNOWN["schema"] + "name", _LABEL
+_NAMES, _SCHEMES, _TITLES = NAMES, SCHEMES, TITLES
 _REMOTE = re.compile(r'("@context"\s*:\s*(?:\[\s*)?)"[^"]*"')
 
 
@@ -70,8 +71,8 @@ def catalogue(rdf: Rdf, property: str, number: int, source: Source | None) -> Ca
 
 
 def _batch(rdf: Rdf, property: str, number: int, source: Source | None) -> Batch:
-    names, titles = _first(rdf, _NAMES), _first(rdf, _TITLES)
-    in_scheme = {s: o for predicate in _SCHEMES for s, o in rdf.links(predicate)}
+    names, titles = _first(rdf, NAMES), _first(rdf, TITLES)
+    in_scheme = {s: o for predicate in SCHEMES for s, o in rdf.links(predicate)}
     notes = notes_in(rdf)
     # Dublin Core's rule is dct:subject for IRIs and dc:subject for text, so records have both.
     companion = _DC_SUBJECT if property == DCT_SUBJECT else property
