@@ -1,5 +1,11 @@
-"""Made-up records of any number, as skewed as those of a real catalogue."""
+"""Made-up records of any number, as skewed as those of a real catalogue.
 
+    python benchmarks/generated.py FILE RECORDS SOURCE_CONCEPTS SEED
+
+With the seed 0 they have no targets, and await translation.
+"""
+
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +28,7 @@ def scatter(numbers: np.ndarray) -> np.ndarray:
     return (mixed >> np.uint64(11)) / 2**53
 
 
-def write(path: Path, records: int, sources: int, seed: int, with_targets: bool = True) -> None:
+def write(path: Path, records: int, sources: int, seed: int) -> None:
     """A record has a main concept. Half of its others are among that one's usual companions."""
     random = np.random.default_rng(seed)
     with path.open("wb") as file:
@@ -51,7 +57,7 @@ def write(path: Path, records: int, sources: int, seed: int, with_targets: bool 
             table = table.with_columns(
                 record=pl.format(f"https://example.org/r{seed}/{{}}", "record")
             )
-            table = table if with_targets else table.drop("target")
+            table = table if seed else table.drop("target")
             table.write_csv(file, separator="\t", include_header=not start)
 
 
@@ -61,3 +67,7 @@ def _cells(record: np.ndarray, concept: np.ndarray, side: str) -> pl.DataFrame:
     rows = pl.DataFrame({"record": record, "concept": concept}).unique(maintain_order=True)
     cells = rows.select("record", name.alias(side)).group_by("record", maintain_order=True).all()
     return cells.with_columns(pl.col(side).list.join(" "))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -19,11 +19,7 @@ from harness import run, show
 def generate(work: Path, records: int, sources: int, learned: bool) -> Path:
     """In a process of its own, as a child's peak memory starts at its parent's."""
     path = work / ("train.tsv" if learned else "test-input.tsv")
-    code = (
-        f"import sys, pathlib; sys.path.insert(0, {str(Path(__file__).parent)!r}); import generated;"
-        f"generated.write(pathlib.Path({str(path)!r}), {records}, {sources}, {learned:d}, {learned})"
-    )
-    run("-c", code)
+    run(Path(__file__).with_name("generated.py"), path, records, sources, int(learned))
     return path
 
 

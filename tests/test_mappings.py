@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 import rdflib
-from helpers import EXAMPLE, S, T, assigned, rule, write_records
+from helpers import EXAMPLE, HEADING, S, T, assigned, rule, write_records
 from hypothesis import given
 from hypothesis import strategies as st
 from rdflib import DCTERMS, SKOS
@@ -384,4 +384,8 @@ def test_rules_learned_from_headings_without_identifiers(cli):
     for name in "p.rdf", "p.json":
         assert "% precision" in publish("-o", name, "--base-iri", S).out
         found = assigned(sa.translate(name, export, source_scheme="kw" * (name == "p.json")))
-        assert {each[:2] for each in found} == {each[:2] for each in expected}
+        more = {each[:2] for each in found} ^ {each[:2] for each in expected}
+        # JSKOS has no NOT, and so gives the metal to books on the planet too.
+        assert {concept for _, concept in more} == (
+            {HEADING + "quicksilver"} if name == "p.json" else set()
+        )

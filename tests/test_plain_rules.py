@@ -68,12 +68,16 @@ def test_the_promised_quality_holds_on_new_records(publication):
     assert real.precision > 0.8
 
 
-def test_without_records_only_redundant_rules_go_and_none_claims_equality(alignment):
+def test_without_records_the_counts_do_what_they_can(alignment):
     result = sa.publish(alignment)
     sure = [each for each in alignment if each.confidence >= result.cutoff.confidence]
     everything = sa.Alignment.of(sa.Rule(each.left, "<", each.right) for each in sure)
     assert len(result.alignment) < len(sure) / 2
-    assert concepts(result.alignment, RECORDS) == concepts(everything, RECORDS)
+    assert any("Mercury AND NOT Planets" in text for text in words(result.alignment))
+    ours, theirs = (
+        sa.evaluate(each, EXAMPLE / "test.tsv") for each in (result.alignment, everything)
+    )
+    assert ours.precision > theirs.precision and ours.recall > theirs.recall - 0.02
     assert {each.relation for each in result.alignment} == {"<"}
 
 
@@ -126,4 +130,13 @@ def test_joining_changes_no_result(tmp_path_factory, seed, with_records):
     compiled = compile_rules(sa.learn(path).alignment, sa.Aim(cutoff=0.5), records)
     bare = write_records(folder / "bare.tsv", [(source, "") for source, _ in pairs])
     assert len(compiled.joined) < len(compiled.parts)
-    assert concepts(compiled.joined, bare) == concepts(compiled.parts, bare)
+    joined, parts = concepts(compiled.joined, bare), concepts(compiled.parts, bare)
+    more_exceptions = not with_records and any("NOT" in text for text in words(compiled.joined))
+    assert joined <= parts if more_exceptions else joined == parts
+
+
+def test_marc_records_are_known_as_the_training_records(shared, caplog):
+    export = shared / "records" / "gpo-lcsh-fast-2500.mrc.gz"
+    alignment = sa.learn(export, source_scheme="lcsh", target_scheme="fast").alignment
+    sa.evaluate(alignment, export)
+    assert "learned from these very records" in caplog.text

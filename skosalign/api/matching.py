@@ -19,11 +19,11 @@ from skosalign.core.decisions import Decisions
 from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.rule import Rule
 from skosalign.core.verdicts import applied
+from skosalign.core.vocabulary import MINTED
 from skosalign.formats import embeddings as models
 from skosalign.formats import files
 from skosalign.formats.documents import Input
 from skosalign.formats.files import File
-from skosalign.formats.glossary import MINTED
 from skosalign.matching import default
 from skosalign.matching.judged import Judged
 from skosalign.matching.links import THRESHOLD

@@ -58,7 +58,7 @@ class BranchIndex:
         if not self._size:
             return np.zeros(0, np.int64)
         distinct, codes = coded(annotations["concept"])
-        place = self._concepts.search_sorted(distinct).clip(upper_bound=self._size - 1)
+        place = self._concepts.search_sorted(distinct).clip(upper_bound=len(self._concepts) - 1)
         known = (self._concepts.gather(place) == distinct).gather(codes).to_numpy()
         held = annotations["record"].to_numpy() * self._size + place.gather(codes).to_numpy()
         return np.sort(held[known])

@@ -10,6 +10,7 @@ import polars as pl
 
 from skosalign.core.arrays import spans
 from skosalign.core.problems import Notice
+from skosalign.core.vocabulary import MINTED
 
 _BATCH = 200_000
 
@@ -54,6 +55,9 @@ class Records:
 
     def digest(self) -> str:
         """Tells this set of records from others, without revealing them. It is sorted by id."""
+        if self.source["concept"].str.starts_with(MINTED).any():
+            # Which concept a label stands for depends on what it is looked up in.
+            return hashlib.sha256(self.ids.str.join("\n").item().encode()).hexdigest()[:16]
         digest, record = hashlib.sha256(), self.source["record"]
         cuts = record.search_sorted(
             pl.Series(range(0, len(self) + _BATCH, _BATCH), dtype=pl.UInt32)

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from skosalign.core.problems import Notice
 
+#: How the IRIs begin that skosalign makes up for concepts known only by a label.
+MINTED = "urn:skosalign:terms:"
+
 
 class Text(NamedTuple):
     """A label or a note. The language is empty where the vocabulary gives none."""
@@ -35,6 +38,7 @@ class Concept(NamedTuple):
     notes: tuple[Text, ...] = ()
     related: tuple[str, ...] = ()
     schemes: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
 
     def label(self, language: str = "") -> str:
         """The best preferred label for the language, else a notation, else the IRI."""

@@ -7,8 +7,7 @@ from urllib.parse import quote
 
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import excerpt, plain
-from skosalign.core.vocabulary import Concept, Scheme, Text, Vocabulary
-from skosalign.formats.catalogues.schemes import MINTED as MINTED
+from skosalign.core.vocabulary import MINTED, Concept, Scheme, Text, Vocabulary
 from skosalign.formats.headers import glossary_field
 from skosalign.formats.iris import mended
 from skosalign.formats.tables import Table

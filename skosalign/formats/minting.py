@@ -11,8 +11,7 @@ from skosalign.core.alignment import Alignment, tidy
 from skosalign.core.expression import renamed
 from skosalign.core.problems import SkosalignError
 from skosalign.core.text import excerpt
-from skosalign.core.vocabulary import Scheme
-from skosalign.formats.catalogues.schemes import MINTED
+from skosalign.core.vocabulary import MINTED, Scheme
 from skosalign.formats.iris import is_iri
 
 #: An IRI, or "NAME=IRI" for the list of that name; or several of them.

@@ -67,6 +67,7 @@ def read(rdf: Rdf) -> Vocabulary:
     )
     related = _grouped(rdf.links(SKOS + "related"))
     schemes = _grouped(rdf.links(SKOS + "inScheme") + rdf.links(SKOS + "topConceptOf"))
+    types = _grouped(link for link in rdf.links(RDF + "type") if link[1] != SKOS + "Concept")
     concepts = {
         iri: Concept(
             iri,
@@ -80,6 +81,7 @@ def read(rdf: Rdf) -> Vocabulary:
             notes.get(iri, ()),
             related.get(iri, ()),
             schemes.get(iri, ()),
+            types.get(iri, ()),
         )
         for iri in sorted(iris)
     }

@@ -20,14 +20,10 @@ from skosalign.core.arrays import Flags, Ints, among
 from skosalign.core.expression import Expression
 from skosalign.core.rule import TRANSLATING, Rule, expected_uses
 from skosalign.publishing.cases import Cases
+from skosalign.publishing.exceptions import IMAGINED, MIN_RECORDS, excepting, exceptions_in
 
-MAX_EXCEPTIONS = 3
-#: An exception must be expected to save so many wrong concepts, beyond the right ones it loses.
-_MIN_SAVING = 1.0
-#: Only rules with so many records, and so much of the cut-off, are tried with exceptions.
-_RESCUABLE = 8, 0.4
-#: A share in a few records is drawn to the rule's own, as by so many imagined records.
-_IMAGINED = 2
+#: A vague rule is tried with exceptions if it has this much of the cut-off.
+_RESCUABLE = 0.4
 #: A rule with less support than this would hardly be there but for the record in question, so
 #: it does not take that record away from other rules.
 _SOLID = 3
@@ -51,7 +47,7 @@ class _Choice(NamedTuple):
         if len(own):
             count = int(np.count_nonzero(own))
             expected = count * np.count_nonzero(self.hit) / len(own)
-            share += (np.count_nonzero(self.hit[own]) - expected) / (count + _IMAGINED)
+            share += (np.count_nonzero(self.hit[own]) - expected) / (count + IMAGINED)
         gain = count * (share - least)
         return self.uses * gain * (gain > _LUCK * sqrt(count * least * (1 - least)))
 
@@ -71,9 +67,9 @@ def cover(
         if rule.relation in TRANSLATING and len(rule.right.branches) == 1:
             for concept in rule.right.branches[0].needs:
                 lefts[concept].append(rule.left)
-    support, share = _RESCUABLE
     vague = learned.filter(
-        pl.col("support") >= support, pl.col("confidence").is_between(share * least, least, "left")
+        pl.col("support") >= MIN_RECORDS,
+        pl.col("confidence").is_between(_RESCUABLE * least, least, "left"),
     )
     tried = pl.concat([shortlist(learned, least, _TRIED * max(count, _FEW)), vague])
     tried = tried.with_columns(uses=_uses(tried)).sort("right", -pl.col("confidence"), "left")
@@ -98,37 +94,14 @@ def _gainful(rules: pl.DataFrame, covered: Flags, cases: Cases, least: float) ->
         records = cases.matching(rule.left)
         hit, free = among(records, carrying), ~covered[records]
         uses /= max(len(records), 1)
-        if exceptions := list(_exceptions(cases, records[free], hit[free], least)):
-            left = rule.left & ~reduce(or_, exceptions)
-            records = cases.matching(left)
+        if exceptions := list(exceptions_in(cases, records[free], hit[free], least)):
+            records = cases.matching(rule.left & ~reduce(or_, exceptions))
             hit, free = among(records, carrying), ~covered[records]
-            confidence = (hit.sum() + _IMAGINED * rule.confidence) / (len(hit) + _IMAGINED)
-            rule = Rule(
-                left, "<", rule.right, round(min(confidence, 0.999), 3), len(hit), int(hit.sum())
-            )
+            rule = excepting(rule, reduce(or_, exceptions), int(hit.sum()), len(hit))
         choice = _Choice(rule, uses, records, hit)
         if rule.confidence >= least and choice.gain(free, least) > 0:
             covered[records] |= len(records) >= _SOLID
             yield choice
-
-
-def _exceptions(cases: Cases, records: Ints, right: Flags, least: float) -> Iterator[Expression]:
-    """The concepts beside which the rule goes wrong, the worst first."""
-    for _ in range(MAX_EXCEPTIONS):
-        if len(records) < _RESCUABLE[0] or (~right).sum() * least < _MIN_SAVING:
-            return
-        imagined = _IMAGINED * right.mean()
-        savings = (
-            (uses * (least - (hits + imagined) / (uses + _IMAGINED)), concept)
-            for concept, uses, hits in cases.companions(records, right)
-            if uses < len(records)
-        )
-        saving, concept = max(savings, default=(0, ""))
-        if saving < _MIN_SAVING:
-            return
-        yield Expression.of(concept)
-        kept = ~among(records, cases.matching(Expression.of(concept)))
-        records, right = records[kept], right[kept]
 
 
 def _needed(choices: list[_Choice], covers: Ints, least: float) -> Iterator[tuple[float, Rule]]:

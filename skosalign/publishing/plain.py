@@ -5,11 +5,12 @@ from functools import cached_property
 
 import polars as pl
 
-from skosalign.core.alignment import ACCEPTED, Alignment
+from skosalign.core.alignment import ACCEPTED, Alignment, tabulate
 from skosalign.core.curve import Cutoff
 from skosalign.core.rule import Rule
 from skosalign.publishing import covering, joining, selection
 from skosalign.publishing.cases import Cases
+from skosalign.publishing.exceptions import with_known_exceptions
 from skosalign.publishing.splits import with_splits
 
 #: Rules that no person wrote, changed or accepted, and so may be dropped or reshaped.
@@ -40,8 +41,12 @@ class PlainRules:
 
     @cached_property
     def joined(self) -> Alignment:
-        """The same logic in fewer rules."""
-        return self._published(joining.joined(self._chosen, self.cases, self.least))
+        """The same logic in fewer rules. Without records, only these get exceptions."""
+        rules = self._chosen
+        if self.cases is None:
+            learned = self.working.table.filter(_LEARNED)
+            rules = with_known_exceptions(tabulate(rules), learned, self.least)
+        return self._published(joining.joined(rules, self.cases, self.least))
 
     @cached_property
     def capped(self) -> bool:

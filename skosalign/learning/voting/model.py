@@ -26,6 +26,8 @@ CAUTION = 10.0
 _MAGNIFIER = 30
 #: With under twice so many batches fewer steps are enough, down to a third.
 _FEW = 2
+#: With fewer cases than this, nothing shows what a rule without records is worth.
+_ENOUGH_UNSEEN = 30
 _WEIGHT_BOUND = 3
 _IMAGINED_BOUND = 2
 
@@ -64,6 +66,7 @@ class Model:
         seen = np.concatenate(
             [t.evidence.features for t in trials] or [np.zeros((1, FEATURES), np.float32)]
         )
+        self._knows_unseen = sum((t.evidence.support == 0).sum() for t in trials) >= _ENOUGH_UNSEEN
         self._low, self._high = seen.min(axis=0), seen.max(axis=0)
         seen = seen[:: len(seen) // 50_000 + 1]
         self._mean, self._scale = seen.mean(axis=0), np.maximum(seen.std(axis=0), 0.1)
@@ -81,6 +84,7 @@ class Model:
     def worth(self, evidence: Evidence) -> Floats:
         """How much each rule is expected to change, in as many new records as were learned from."""
         uses = expected_uses(evidence.support, pair=evidence.features[:, 0] > 0)
+        uses *= (evidence.support > 0) | self._knows_unseen
         return np.asarray(uses * self._influence(self._inputs(evidence)))
 
     def numbers(self, evidence: Evidence) -> Numbers:
