@@ -6,6 +6,7 @@ import runpy
 import shlex
 import tracemalloc
 import unicodedata
+import zipfile
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -510,3 +511,104 @@ def test_the_tutorial_runs_and_shows_what_it_says(cli, tmp_path):
     assert len(converted) == len(final) == 660
     assert sum(bool(lines(one, "883")) for one in converted) >= 45
     assert sum("$2kw" not in "".join(lines(one, "650")) for one in final) >= 20
+
+
+def test_a_chain_is_dropped_whole_or_not_at_all(files_of):
+    rules = rules_for(("Kohle", COAL), source="gnd")
+    covered = ["689 00 $aKohle$2gnd", "689 0# $5DE-101"]
+    partly = ["689 10 $aKohle$2gnd", "689 11 $aSteuer$2gnd", "689 1# $5DE-101"]
+    given, out, _ = files_of(record("a", *covered, *partly))
+    sa.translate(rules, given, out, drop_source=True)
+    assert lines(read(out)[0], "689") == partly
+
+
+def test_a_local_heading_is_not_taken_for_its_namesake(files_of):
+    local = ["690 ## $aZürich", "650 #4 $aZürich"]
+    given, out, _ = files_of(record("a", "651 #0 $aZürich", *local), record("b", *local))
+    summary = sa.translate_file(RULES, given, out, drop_source=True)
+    assert (summary.translated, summary.dropped) == (1, 1)
+    assert [lines(one, "650", "690") for one in read(out)] == [local, local]
+    # With no other word on the vocabulary, the labels tell it.
+    assert sa.translate_file(RULES, *files_of(record("b", *local))[:2]).translated == 1
+
+
+KINDS = {
+    "; a <http://schema.org/Place>": ("Ohio--Akron", "651 #7 $aOhio$zAkron"),
+    "; a mads:PersonalName": ("Twain, Mark, 1835-1910", "600 17 $aTwain, Mark,$d1835-1910"),
+    "; a gndo:DifferentiatedPerson": ("Homer", "600 07 $aHomer"),
+    "; a gndo:CorporateBody": ("Unesco", "610 27 $aUnesco"),
+    "; a gndo:CorporateBody, gndo:Country": ("Peru", "651 #7 $aPeru"),
+    f"; skos:inScheme <{FAST}ontology/1.0/#facet-FormGenre>": ("Maps", "655 #7 $aMaps"),
+    "; a <http://example.org/Place>": ("Coal--Taxation", "650 #7 $aCoal$xTaxation"),
+}
+
+
+def test_the_vocabulary_tells_the_tag_where_rules_come_from_a_table(files_of, tmp_path):
+    (target := tmp_path / "target.ttl").write_text(
+        "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
+        "@prefix mads: <http://www.loc.gov/mads/rdf/v1#> ."
+        "@prefix gndo: <https://d-nb.info/standards/elementset/gnd#> ."
+        + "".join(
+            f'<{FAST}{n}> a skos:Concept; skos:prefLabel "{label}" {kind} .'
+            for n, (kind, (label, _)) in enumerate(KINDS.items(), 1)
+        )
+    )
+    numbers = range(1, len(KINDS) + 1)
+    cells = (f"{n}-{copy}\tWord {n}\t{FAST}{n}\n" for n in numbers for copy in range(9))
+    (table := tmp_path / "train.tsv").write_text("record\tsource\ttarget\n" + "".join(cells))
+    rules = sa.learn(table, tmp_path / "rules.tsv", target=target, source_scheme="lcsh").alignment
+    given, out, again = files_of(*(record(str(n), f"650 #0 $aWord {n}") for n in numbers))
+    for alignment, vocabulary in (
+        (tmp_path / "rules.tsv", None),
+        (replace(rules, fields={}), target),
+    ):
+        sa.translate(alignment, given, out, target=vocabulary)
+        added = [lines(one, "6")[1].replace("$81\\p", "").partition("$0")[0] for one in read(out)]
+        assert added == [line for _, line in KINDS.values()]
+        assert sa.translate_file(alignment, out, again, target=vocabulary).changed == 0
+
+
+def test_a_vocabulary_of_genres_gives_655(files_of):
+    genre = "http://id.loc.gov/authorities/genreForms/gf2014026139"
+    source = sa.Expression.of("urn:skosalign:terms:lcsh:periodicals")
+    rules = sa.Alignment.of([sa.Rule(source, "<", sa.Expression.of(genre))])
+    given, out, _ = files_of(record("a", "650 #0 $aPeriodicals"))
+    sa.translate(replace(rules, labels={genre: "Serials"}), given, out, source_scheme="lcsh")
+    assert lines(read(out)[0], "655") == [f"655 #7 $81\\p$aSerials$0{genre}$2lcgft"]
+
+
+def test_a_mistyped_code_gets_those_of_the_file(files_of):
+    with pytest.raises(sa.InputError, match=r"0 had target concepts. The subjects are in fast"):
+        sa.learn(files_of(record("a", *BOOK, COAL))[0], source_scheme="lcsh", target_scheme="fats")
+
+
+def test_marc_in_other_wrappings_is_named(tmp_path):
+    one, path = record("a", *BOOK), tmp_path / "export"
+    for text, message in (str(one), "MARC as text"), (one.as_json(), "MARC in JSON"):
+        path.write_text(text, "utf-8")
+        with pytest.raises(sa.InputError, match=message):
+            sa.inspect(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("export.mrc", marc(one))
+    with pytest.raises(sa.InputError, match="unpack it first"):
+        sa.inspect(path)
+
+
+def test_a_heading_that_says_more_than_its_concepts_is_not_dropped(files_of):
+    more = ["651 #0 $3v. 2$aZürich", "651 #0 $6880-01$aZürich"]
+    given, out, _ = files_of(record("a", "651 #0 $aZürich", *more))
+    sa.translate(RULES, given, out, drop_source=True)
+    assert lines(read(out)[0], "651")[:-1] == more
+
+
+def test_a_relator_takes_its_comma_along(files_of):
+    name = "600 17 $aTwain, Mark,$d1835-1910,$edepicted.$2fast"
+    given, *_ = files_of(*(record(str(n), "650 #0 $aAuthors", name) for n in range(9)))
+    fields = sa.learn(given, **SCHEMES).alignment.fields
+    assert list(fields.values()) == ["600 17 $aTwain, Mark,$d1835-1910$2fast"]
+
+
+def test_rules_that_have_lost_their_codes_still_find_headings_by_label(files_of):
+    bare = replace(RULES, source=RULES.source._replace(prefix=""))
+    given, out, _ = files_of(record("a", *BOOK))
+    assert sa.translate_file(bare, given, out).assigned == 2

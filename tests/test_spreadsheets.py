@@ -315,3 +315,61 @@ def test_nothing_depends_on_the_locale_and_a_pipe_can_be_read(save, tmp_path):
         [sys.executable, *command], input=CLEAN.encode(), env=os.environ | ascii_only, check=True
     )
     assert list(rows(tmp_path / "out.tsv")[-1].values())[1:3] == ["Zürich", "4"]
+
+
+@pytest.mark.parametrize("nothing", ["-", "#N/A", "NULL"])
+def test_a_placeholder_is_no_subject(save, tmp_path, nothing):
+    given = save(CLEAN.replace("\t\n", f"\t{nothing}\n"))
+    rules = sa.learn(given).alignment
+    assert len(sa.read_records(given).dually_indexed()) == 60
+    assert sa.translate_file(rules, given, tmp_path / "out.tsv").translated == 4
+    assert "new0\tCoal; Mining\t17.10\t" in (tmp_path / "out.tsv").read_text("utf-8")
+
+
+def test_inspect_knows_columns_that_are_named_after_vocabularies(save, caplog):
+    body = "".join(f"{id}\tA title\t{source}\t{target}\n" for id, source, target in ROWS)
+    facts = sa.inspect(save("ID\tTitle\tLCSH\tDDC\n" + body)).facts
+    assert facts["shared_records"] == {"ddc + lcsh": 60}
+    assert "--source-scheme lcsh --target-scheme ddc" in facts["next"]
+    sa.inspect(save("ID\tTitle\tOld\tNew\n" + body))
+    assert "give --source-column" in caplog.text
+
+
+def test_a_remembered_column_that_is_missing_is_named(save):
+    rules = sa.learn(save("No.\tKeywords\tClass\n" + CLEAN.partition("\n")[2]), **NAMED).alignment
+    with pytest.raises(sa.InputError, match=r'no header has .*"Keywords" \(--source-column\)'):
+        sa.translate(rules, save("No.\tWords\n1\tCoal\n"))
+
+
+@pytest.mark.parametrize(("formula", "message"), [(None, "C3 .* merged"), ("=D2", "C2 .* formula")])
+def test_a_merged_cell_or_a_formula_is_not_overwritten(tmp_path, formula, message):
+    book = openpyxl.Workbook()
+    for row in ["record", "source", "target"], ["1", S + "a", formula], ["2", S + "a"]:
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(sa.InputError, match=message):
+        sa.translate(LOGIC, tmp_path / "in.xlsx", tmp_path / "out.xlsx")
+    assert not (tmp_path / "out.xlsx").exists()
+
+
+def test_an_addition_in_several_rows_is_counted_once(save, tmp_path):
+    sa.translate(LOGIC, save(f"record\tsource\n1\t{S}a\n1\t{S}c\n"), out := tmp_path / "out.tsv")
+    assert sa.translate_file(LOGIC, out, tmp_path / "again.tsv", undo=True).removed == 1
+
+
+def test_ids_that_a_spreadsheet_has_rounded_do_not_join_records(save):
+    with pytest.raises(sa.InputError, match=r"line 2: .* rounded the record id to 9,90012E\+17"):
+        sa.translate(LOGIC, save(f"MMS ID;source\n9,90012E+17;{S}a\n9,90012E+17;{S}b\n"))
+
+
+def test_our_additions_are_not_learned_from_in_the_other_direction(save, tmp_path):
+    given, out = save(CLEAN), tmp_path / "out.tsv"
+    sa.translate(sa.learn(given).alignment, given, out)
+    records = sa.read_records(out, source_column="target", target_column="source")
+    assert len(records.dually_indexed()) == 60
+
+
+def test_a_mistyped_column_is_named(save):
+    with pytest.raises(sa.InputError, match='column "Clas" is missing'):
+        sa.learn(save("id,source,Class\n1,Coal,17.10\n"), target_column="Clas")

@@ -9,13 +9,15 @@ from skosalign.core.expression import terms
 from skosalign.core.records import Records
 from skosalign.formats.catalogues import schemes
 from skosalign.formats.catalogues.batch import SOURCE, TARGET, UNSAID, Batch, Origin
-from skosalign.formats.catalogues.keys import headings_of
+from skosalign.formats.catalogues.keys import CHAIN, headings_of
 from skosalign.translation.translation import Translation
 
 #: To let a source concept go, a rule must be right more often than not, or be the best there is.
 _SUPPORTING = 0.5
 #: A compound rule speaks for its concepts if it is so much surer than any single one.
 _GAIN = 0.1
+#: A MARC field that has a twin in another script (880), or is about only a part of the item.
+_SAYS_MORE = r"^.\d{3} .*\$(?:6880|3)"
 _IS_TARGET = pl.col("side") == TARGET
 
 
@@ -101,14 +103,34 @@ class Resolved:
         """The source subjects of which each component supported an assigned concept."""
         supporting = _supporting(translation).with_columns(supports=True)
         is_spent = (pl.col("supports").fill_null(False) & pl.col("is_whole")).all()
-        return (
+        spent = (
             self.subjects.filter(side=SOURCE)
-            # Its twin in another script, in field 880, would be left behind.
-            .filter(~pl.col("key").str.contains("$6880", literal=True))
+            .filter(~pl.col("key").str.contains(_SAYS_MORE))
             .join(supporting, ["record", "concept"], "left", maintain_order="left")
             .filter(is_spent.over("record", "place", "key"))
             .drop("supports")
         )
+        return _by_whole_chains(spent, self.subjects)
+
+
+def _by_whole_chains(spent: pl.DataFrame, subjects: pl.DataFrame) -> pl.DataFrame:
+    """A chain is one heading in several fields. It goes whole, with its closing field, or stays."""
+    chain, field = pl.col("key").str.extract(CHAIN), ["record", "place"]
+    links = subjects.filter(chain.is_not_null(), _made_by(Origin.PEOPLE, Origin.MACHINE))
+    if links.is_empty():
+        return spent
+    closing = [key for key in links["key"].unique() if not headings_of(key)]
+    is_closing = pl.col("key").is_in(pl.Series(closing, dtype=pl.String).implode())
+    is_spent = pl.col("is_spent").is_not_null()
+    whole = (
+        links.join(
+            spent.select(*field, is_spent=True).unique(), field, "left", maintain_order="left"
+        )
+        .with_columns(chain=chain.str.replace("/0$", ""))
+        .filter(((is_spent | is_closing).all() & is_spent.any()).over("record", "chain"))
+        .drop("is_spent", "chain")
+    )
+    return pl.concat([spent.join(links, field, "anti", maintain_order="left"), whole])
 
 
 def _supporting(translation: Translation) -> pl.DataFrame:

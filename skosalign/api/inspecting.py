@@ -1,6 +1,7 @@
 """The command `inspect`."""
 
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import TypeAlias, Unpack
@@ -17,14 +18,17 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.problems import Notice, SkosalignError
 from skosalign.core.text import commonest
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats import glossary, owl, skos
+from skosalign.formats import glossary, headers, owl, skos
 from skosalign.formats.catalogues import linked, opening
 from skosalign.formats.catalogues.batch import Catalogue
 from skosalign.formats.documents import load
 from skosalign.formats.endpoint import Endpoint, refuse_url
 from skosalign.formats.files import Source
 from skosalign.formats.iris import SKOS
+from skosalign.formats.rdf import Rdf
 from skosalign.formats.tables import Table
+
+log = logging.getLogger(__name__)
 
 Fact: TypeAlias = int | str | Mapping[str, int]
 
@@ -70,8 +74,16 @@ def inspect(file: RecordsInput, **options: Unpack[RecordOptions]) -> Inspection:
         alignment = alignment_in(document)
         return Inspection("alignment", facts_of(alignment), alignment.notices)
     if isinstance(document, Table):
+        if "title" in map(headers.key, document.header):
+            log.warning("If the rows are records, give --source-column and --target-column")
         return _vocabulary(glossary.read(document), 0)
-    property = how.property
+    return _triples(document, how.property, as_records)
+
+
+def _triples(
+    document: Rdf, property: str, as_records: Callable[[Iterable[Catalogue]], Inspection]
+) -> Inspection:
+    """RDF may hold a vocabulary, records, or both."""
     concepts = skos.concept_iris(document) or owl.classes(document)
     schemes = document.instances(SKOS + "ConceptScheme")
     described = concepts | schemes

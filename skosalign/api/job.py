@@ -1,6 +1,5 @@
 """One run of `translate`, which sees a batch at a time."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,8 +13,8 @@ from skosalign.api.reading import report
 from skosalign.core.alignment import Alignment
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import counted
-from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats.catalogues import keys, other_formats, schemes
+from skosalign.core.vocabulary import Concept, Vocabulary
+from skosalign.formats.catalogues import keys, kinds, other_formats, schemes
 from skosalign.formats.catalogues.batch import SOURCE, TARGET, Catalogue, Changes
 from skosalign.formats.catalogues.fields import Field
 from skosalign.formats.catalogues.headings import Term
@@ -24,9 +23,6 @@ from skosalign.resolving import gathering
 from skosalign.resolving.resolver import Resolver
 from skosalign.translation.translation import Translation, Translator
 
-log = logging.getLogger(__name__)
-
-_PROGRESS = 100_000
 _UNFIT = "Records that cannot take their new subjects, carried over unchanged"
 _FIXED = "Records that keep our additions, as those are final or a person has edited them"
 _UNNAMED = "Files whose new fields may name no vocabulary (give --target-scheme)"
@@ -42,9 +38,10 @@ def term_of(concept: str, alignment: Alignment, scheme: str, target: Vocabulary 
         schemes.notation(concept),
     ]
     label = alignment.labels.get(concept) or (described.label() if described else "")
+    tag = kinds.tag_in(field) or kinds.tag_of(described or Concept(concept), scheme)
     if concept.startswith(schemes.MINTED):
-        return Term("", label or schemes.in_words(concept), notations[0], scheme, field)
-    return Term(concept, label * (label != concept), notations[0], scheme, field)
+        return Term("", label or schemes.in_words(concept), notations[0], scheme, field, tag)
+    return Term(concept, label * (label != concept), notations[0], scheme, field, tag)
 
 
 @dataclass(eq=False)
@@ -72,7 +69,6 @@ class Job:
 
     def run(self, catalogue: Catalogue, output: Output | None) -> None:
         """Translate a file. An `output` in another format gets only ids and concepts."""
-        counts = self.ledger.counts
         is_same = output is None or output.is_dry or output.suffix in catalogue.suffixes
         if output is not None and not is_same:
             other_formats.check(catalogue, output, self.undo or self.drop_source)
@@ -87,13 +83,11 @@ class Job:
             elif output is not None and batch.write:
                 refused = batch.write(changes, output)
             self._note(resolved, refused)
-            before = counts["records"]
             self.ledger.enter(catalogue, resolved, translation, changes, refused)
-            if counts["records"] // _PROGRESS > before // _PROGRESS:
-                log.info("%s done", counted(counts["records"], "record"))
         if output is not None:
             output.close()
-        if catalogue.field_for and counts["assigned"] and not self.resolver.scopes[TARGET].code:
+        has_code = self.resolver.scopes[TARGET].code
+        if catalogue.field_for and self.ledger.counts["assigned"] and not has_code:
             self.resolver.tally.once(_UNNAMED, catalogue.name)
 
     def _translated(self, resolved: Resolved) -> tuple[Translation, Changes]:
@@ -140,5 +134,8 @@ class Job:
         if described := self.resolver.describe():
             problem += f". {described}; --source-scheme says which to read"
         elif self._has_targets:
-            problem += ", but some have target concepts: are the two swapped?"
+            problem += (
+                ", but some have target concepts. Unless the two are swapped, say how to find "
+                "the source concepts with --source, --source-scheme or --source-column"
+            )
         raise InputError(name, problem)

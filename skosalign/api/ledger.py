@@ -43,39 +43,42 @@ class Ledger:
         is_refused = nothing.clone().scatter(list(refused), True)
         is_repeated = nothing if resolved.batch.repeated is None else resolved.batch.repeated
         is_done = pl.col("record").is_in((~is_repeated & ~is_refused).arg_true().implode())
-        removed, added = changes.removed.filter(is_done), changes.added.filter(is_done)
+        made = replace(
+            changes,
+            # A table has an addition in each row of its record.
+            removed=changes.removed.filter(is_done).unique(["record", "key"], maintain_order=True),
+            added=changes.added.filter(is_done),
+        )
         done = replace(
             translation,
             pending=translation.pending & ~is_refused,
             assigned=translation.assigned.filter(is_done),
         )
-        self.counts.update(
-            carried_over=len(refused) + int(resolved.is_damaged.sum()),
-            assigned=len(resolved.lacking(done.assigned)),
-            changed=pl.concat([added["record"], removed["record"]]).n_unique(),
-            removed=len(removed.filter(side=TARGET)),
-            dropped=len(removed.filter(side=SOURCE)),
-        )
-        choices = done.suggested.filter(is_done, pl.col("confidence") >= done.cutoff.confidence)
+        self._count_changes(made, len(resolved.lacking(done.assigned)))
+        self.counts.update(carried_over=len(refused) + int(resolved.is_damaged.sum()))
         if is_repeated.any():
             done = accounts.only(done, ~is_repeated)
         self._count(done)
         if self.explanation:
             self.explanation.report(done.explanation())
         if self.worklist:
-            ids, stated = resolved.records.ids, resolved.batch.records
-            damaged = stated.filter(resolved.is_damaged).select("id", "damaged " + pl.col("damage"))
-            reasons = dict.fromkeys(ids.gather(choices["record"]), CHOICE) | done.untranslated
-            reasons |= dict(damaged.rows()) | {ids[record]: why for record, why in refused.items()}
+            reasons = _reasons(resolved, done, refused)
             offered = pl.concat([translation.assigned.filter(~is_done), changes.suggested])
             labels = done.alignment.labels
             self.worklist.report(accounts.worklist(resolved, reasons, offered, labels))
         if self.show:
-            made = replace(changes, removed=removed, added=added)
             for lines in accounts.difference(resolved.records, made, catalogue.field_for):
                 self.show(lines)
         if self.kept is not None:
             self.kept.append(done)
+
+    def _count_changes(self, made: Changes, assigned: int) -> None:
+        self.counts.update(
+            assigned=assigned,
+            changed=pl.concat([made.added["record"], made.removed["record"]]).n_unique(),
+            removed=len(made.removed.filter(side=TARGET)),
+            dropped=len(made.removed.filter(side=SOURCE)),
+        )
 
     def _count(self, translation: Translation) -> None:
         pending, missed = int(translation.pending.sum()), translation.untranslated
@@ -94,3 +97,15 @@ class Ledger:
         summary = Summary(cutoff, untranslated=reasons, notices=notices, **self.counts)
         others = summary.translated + summary.carried_over + sum(r.count for r in reasons)
         return replace(summary, left_alone=summary.records - others)
+
+
+def _reasons(resolved: Resolved, done: Translation, refused: dict[int, str]) -> dict[str, str]:
+    """Why each record needs a person, by its id. Of several reasons, the gravest is given."""
+    choices = done.suggested.filter(pl.col("confidence") >= done.cutoff.confidence)
+    damaged = resolved.batch.records.filter(resolved.is_damaged)
+    return (
+        dict.fromkeys(done.records.ids.gather(choices["record"]), CHOICE)
+        | done.untranslated
+        | dict(damaged.select("id", "damaged " + pl.col("damage")).rows())
+        | {resolved.records.ids[record]: why for record, why in refused.items()}
+    )

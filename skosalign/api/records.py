@@ -15,7 +15,7 @@ from skosalign.core.problems import InputError, Notice, SkosalignError
 from skosalign.core.records import Records
 from skosalign.core.text import counted
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.formats.catalogues import opening
+from skosalign.formats.catalogues import kinds, opening, schemes
 from skosalign.formats.catalogues.batch import SIDES, SOURCE, TARGET
 from skosalign.formats.documents import Input
 from skosalign.resolving.forms import Forms
@@ -52,10 +52,13 @@ class Catalogue:
         sources, targets = alignment.source_concepts, alignment.target_concepts
         labels = labels_for(self.target, targets, language)
         labels |= labels_for(self.source, sources, language)
+        fields = self.forms.of_sources(sources, labels) | self.forms.of_targets(targets)
+        if self.target is not None:
+            fields = kinds.noted(fields, map(self.target.concepts.__getitem__, targets))
         return replace(
             alignment,
             labels=labels,
-            fields=self.forms.of_sources(sources, labels) | self.forms.of_targets(targets),
+            fields=fields,
             source=source,
             target=target,
             property=self.options["property"],
@@ -81,7 +84,16 @@ def read_catalogue(
         for vocabulary, side in ((source, SOURCE), (target, TARGET))
         for implied in [resolver.implied.get(side)]
     )
-    return Catalogue(read, dually_indexed(read), source, target, given, forms)
+    both = dually_indexed(read, resolver.describe() or _unfilled(read, given))
+    return Catalogue(read, both, source, target, given, forms)
+
+
+def _unfilled(records: Records, given: Mapping[str, Any]) -> str:
+    """A sentence on a column that the user has named in vain."""
+    for side, annotations in zip(SIDES, (records.source, records.target), strict=True):
+        if (title := given.get(f"{side}_column")) and annotations.is_empty():
+            return f'The column "{title}" is missing or has no subjects'
+    return ""
 
 
 def read_records(
@@ -116,6 +128,8 @@ def resolver_for(
             scope = scope.with_concepts(vocabulary.concepts, {})
         elif rules is not None:
             concepts = rules.source_concepts if side == "source" else rules.target_concepts
+            # Formats such as SSSOM do not remember the code.
+            scope.scheme = scope.scheme or schemes.minted_in(concepts)
             scope = scope.with_rules(concepts, rules.labels, rules.fields)
         scopes.append(scope)
     return Resolver(scopes[SOURCE], scopes[TARGET], given, forms)
@@ -140,7 +154,7 @@ def listed(records: RecordsInput) -> list[Input]:
     )
 
 
-def dually_indexed(records: Records) -> Records:
+def dually_indexed(records: Records, hint: str = "") -> Records:
     """The records with concepts of both vocabularies, of which there must be some."""
     ours = records.ids.filter(records.machine_made)
     report(
@@ -155,7 +169,8 @@ def dually_indexed(records: Records) -> Records:
             f"read, {records.having(records.source).sum():,} had source concepts "
             f"and {records.having(records.target).sum():,} had target concepts"
             + f", but in {len(ours):,} a program had assigned them (see --machine-made)"
-            * bool(len(ours)),
+            * bool(len(ours))
+            + f". {hint}" * bool(hint),
         )
     return both
 

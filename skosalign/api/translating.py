@@ -1,6 +1,5 @@
 """The command `translate`."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -17,7 +16,9 @@ from skosalign.api.ledger import Ledger
 from skosalign.api.reading import VocabularyInput
 from skosalign.api.records import RecordOptions, resolver_for
 from skosalign.core.curve import Aim
+from skosalign.core.heartbeat import heartbeat
 from skosalign.core.problems import SkosalignError, check_choice
+from skosalign.core.text import counted
 from skosalign.formats import files
 from skosalign.formats.catalogues import linked_writer, opening, schemes
 from skosalign.formats.catalogues.batch import Catalogue, Reading
@@ -29,8 +30,6 @@ from skosalign.translation.translation import ENGINES, Translation, Translator
 
 if TYPE_CHECKING:
     import rdflib
-
-log = logging.getLogger(__name__)
 
 
 class TranslateOptions(RecordOptions, total=False):
@@ -125,7 +124,12 @@ def _run(
     job = Job(
         translator, resolver, ledger, target, given["property"], also_indexed, drop_source, undo
     )
-    with ExitStack() as folders, files.drafting() as draft, ExitStack() as reports:
+    with (
+        heartbeat(lambda: f"{counted(ledger.counts['records'], 'record')} done"),
+        ExitStack() as folders,
+        files.drafting() as draft,
+        ExitStack() as reports,
+    ):
         ledger.explanation, ledger.worklist = (
             None if path is None else Output(path, reports.enter_context(draft(path)))
             for path in (explain, untranslated)

@@ -10,7 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 import openpyxl
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, MergedCell, WriteOnlyCell
 
 from skosalign.core.problems import InputError, SkosalignError
 from skosalign.formats import files, headers
@@ -40,10 +40,10 @@ def only(titles: list[str], name: str) -> str:
 def sheets(content: bytes, name: str) -> dict[str, list[list[str]]]:
     """All rows of each sheet, by its title."""
     with _guarded(name):
-        if (
-            sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist())
-            > files.MAX_BYTES
-        ):
+        archive = ZipFile(io.BytesIO(content))
+        if {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist()):
+            raise InputError(name, "this is a ZIP archive, not a workbook; unpack it first")
+        if sum(part.file_size for part in archive.infolist()) > files.MAX_BYTES:
             raise InputError(
                 name, f"holds more than {files.MAX_BYTES // 2**20:,} MiB when unpacked"
             )
@@ -80,7 +80,15 @@ def edited(content: bytes, name: str, title: str, cells: Iterable[tuple[int, int
     with _guarded(name):
         book = openpyxl.load_workbook(io.BytesIO(content), rich_text=True)
         for row, column, text in cells:
-            _put(book[title].cell(row, column), text, name)
+            cell = book[title].cell(row, column)
+            if isinstance(cell, MergedCell):
+                problem = "is merged with another; unmerge it"
+            elif cell.data_type == "f":
+                problem = "holds a formula; paste its column as values"
+            else:
+                _put(cell, text, name)
+                continue
+            raise InputError(name, f"cell {cell.coordinate} is to be changed, but {problem}")
         return _saved(book)
 
 

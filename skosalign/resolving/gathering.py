@@ -1,14 +1,15 @@
 """Makes `Records` of batches. Each distinct subject is resolved once, and is a number till then."""
 
-import logging
 from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
 import polars as pl
 
+from skosalign.core.heartbeat import heartbeat
 from skosalign.core.problems import Notice
 from skosalign.core.records import Records
+from skosalign.core.text import counted
 from skosalign.formats.catalogues.batch import (
     REPEATED,
     SOURCE,
@@ -19,11 +20,8 @@ from skosalign.formats.catalogues.batch import (
     compacted,
 )
 from skosalign.resolving.resolver import Resolver
+from skosalign.resolving.tally import Tally
 
-log = logging.getLogger(__name__)
-
-#: Progress is logged whenever so many more records are done.
-PROGRESS = 250_000
 IS_PEOPLES = pl.col("origin") == int(Origin.PEOPLE)
 
 
@@ -88,25 +86,46 @@ def gather(catalogues: Iterable[Catalogue], resolver: Resolver, machine_made: bo
 
     Subjects that machines made are left out, unless `machine_made` lets them pass for people's.
     """
-    numbering, names, records, parts = _Numbering(), [], [], []
-    count = 0
-    for catalogue in catalogues:
-        names.append(catalogue.name)
+    read = _Gathering(machine_made)
+    with heartbeat(lambda: f"{counted(read.count, 'record')} read"):
+        for catalogue in catalogues:
+            read.add(catalogue, resolver.tally)
+    with heartbeat(lambda: f"still looking up the subjects of {counted(read.count, 'record')}"):
+        resolved = read.numbering.resolved(resolver, read.name)
+        stated, moves = _merged(pl.concat(read.records), resolver)
+        return _assembled(stated, read.parts, moves, resolved, resolver, read.name)
+
+
+class _Gathering:
+    """The ids and titles of each file's `records`, and the numbered subjects in `parts`."""
+
+    def __init__(self, machine_made: bool) -> None:
+        self._machine_made, self.numbering, self.count = machine_made, _Numbering(), 0
+        self._names: list[str] = []
+        self.records: list[pl.DataFrame] = []
+        self.parts: list[pl.DataFrame] = []
+
+    @property
+    def name(self) -> str:
+        more = len(self._names) - 3
+        return ", ".join(self._names[:3]) + f" and {more:,} more" * (more > 0)
+
+    def add(self, catalogue: Catalogue, tally: Tally) -> None:
+        self._names.append(catalogue.name)
         own = []
         for batch in catalogue.batches(False):
-            subjects = batch.subjects.with_columns(origin=0) if machine_made else batch.subjects
-            numbers = numbering(subjects, catalogue.name)
-            parts.append(subjects.select(pl.col("record") + count, numbers, is_peoples=IS_PEOPLES))
+            subjects = (
+                batch.subjects.with_columns(origin=0) if self._machine_made else batch.subjects
+            )
+            record, numbers = (
+                pl.col("record") + self.count,
+                self.numbering(subjects, catalogue.name),
+            )
+            self.parts.append(subjects.select(record, numbers, is_peoples=IS_PEOPLES))
             own.append(pl.DataFrame([compacted(batch.records[name]) for name in ("id", "title")]))
-            resolver.tally.add(batch.notices)
-            if (count + len(batch.records)) // PROGRESS > count // PROGRESS:
-                log.info("Read %s records", f"{count + len(batch.records):,}")
-            count += len(batch.records)
-        records.append(pl.concat(own) if catalogue.rows_join else _kept_apart(pl.concat(own)))
-    name = ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
-    resolved = numbering.resolved(resolver, name)
-    stated, moves = _merged(pl.concat(records), resolver)
-    return _assembled(stated, parts, moves, resolved, resolver, name)
+            tally.add(batch.notices)
+            self.count += len(batch.records)
+        self.records.append(pl.concat(own) if catalogue.rows_join else _kept_apart(pl.concat(own)))
 
 
 def _kept_apart(records: pl.DataFrame) -> pl.DataFrame:

@@ -38,7 +38,11 @@ def adopt(subjects: list[Stated], scopes: list[Scope], seen: Counter[str]) -> No
             groups[heading.scheme][heading] += stated.uses
     for scope in scopes:
         listed: Counter[str] = Counter()
+        # Where fields name the vocabulary, those that do not are the library's own headings.
+        is_named = scope.code in groups or scope.code in earlier
         for scheme, uses in groups.items() if scope.concepts else ():
+            if is_named and scheme in schemes.VAGUE - {schemes.KEYWORDS}:
+                continue
             if scheme in schemes.VAGUE:
                 known = sum(n for heading, n in uses.items() if scope.knows(heading))
                 if known > _CONTROLLED * uses.total():

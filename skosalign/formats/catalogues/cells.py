@@ -11,6 +11,8 @@ KEPT = "kept"
 _BEFORE_IRI = r"[\s,;<]+((?:https?|urn):)"
 _NOTATIONS = r"^\d[\d.]*(,?\s+\d[\d.]*)+$|^\d+\.\d+(,\d+\.\d+)+$"
 _WORD = rf"{IRI_START}[^\s|<>]+|{NUMBER}[^\s;|,]*|[^\s;|<>,][^;|\n]*"
+#: How people, spreadsheets and databases say that a cell is empty.
+_NOTHING = r"^(?:[-\u2013\u2014]+|#?N/A|n/a|#NV|NULL|\\N)$"
 #: Most large tables have nothing but IRIs and single spaces.
 _PLAIN = r"^(?:http[^\x00- ,;|<>\x7f-\x{10FFFF}]+(?: |$))*$"
 
@@ -25,6 +27,7 @@ def words(cells: pl.Series, separator: str) -> pl.DataFrame:
     if cells.str.contains(_PLAIN).all():
         return table.with_columns(cell.str.split(" ")).explode("word").filter(cell != "")
     table = table.with_columns(word=tables.from_text(cells.str.strip_chars()))
+    table = table.filter(~cell.str.contains(_NOTHING))
     marked = cell.str.replace_all(_BEFORE_IRI, "\n$1")
     listed = pl.when(cell.str.contains(_NOTATIONS)).then(cell.str.replace_all(r"[,\s]+", "\n"))
     split = listed.otherwise(marked).str.extract_all(_WORD)

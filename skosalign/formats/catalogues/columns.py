@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from skosalign.core.problems import InputError
 from skosalign.formats import headers
+from skosalign.formats.catalogues import schemes
 from skosalign.formats.catalogues.batch import SOURCE, TARGET, UNSAID, Reading
 
 #: Titles that need no option, the likeliest first.
@@ -16,7 +17,11 @@ _TITLES = ("title", "titel", "text")
 
 
 class Columns(NamedTuple):
-    """Places in the header. `subjects` gives the side of each column that holds subjects."""
+    """Places in the header. `subjects` gives the side of each column that holds subjects.
+
+    `codes` has the vocabulary of those whose title names one, but no side, and `marks` the
+    place of the confidences of any that a translation has filled.
+    """
 
     record: int | None
     subjects: dict[int, int]
@@ -25,6 +30,8 @@ class Columns(NamedTuple):
     target: int | None
     confidence: int | None
     suggestions: int | None
+    codes: dict[int, str]
+    marks: dict[int, int]
 
 
 def find_header(
@@ -72,6 +79,8 @@ def find(titles: list[str], reading: Reading, name: str, strict: bool = True) ->
             subjects[found] = side
     if {SOURCE, UNSAID}.isdisjoint(subjects.values()) and (found := place(*_SUBJECTS)) is not None:
         subjects[found] = UNSAID
+    codes = {} if subjects else {p: key for p, key in enumerate(keys) if schemes.is_known(key)}
+    subjects |= dict.fromkeys(codes, UNSAID)
     record = place(reading.record_column, *_IDS)
     needs_ids = reading.record_column or not (is_named or "subject_uris" in keys)
     if not subjects or (record is None and needs_ids):
@@ -83,7 +92,15 @@ def find(titles: list[str], reading: Reading, name: str, strict: bool = True) ->
     added = added_titles("" if target is None else titles[target], reading)[1:]
     scheme_place = place(reading.scheme_column, *_SCHEMES) if UNSAID in subjects.values() else None
     title = next((keys.index(key) for key in _TITLES if key in keys), None)
-    return Columns(record, subjects, scheme_place, title, target, *map(place, added))
+    confidence, suggestions = map(place, added)
+    marks = {
+        p: keys.index(mark)
+        for p in subjects
+        if (mark := f"{keys[p]}_confidence") in keys and f"{keys[p]}_suggestions" in keys
+    }
+    return Columns(
+        record, subjects, scheme_place, title, target, confidence, suggestions, codes, marks
+    )
 
 
 def _is_something_else(keys: list[str], has_target: bool) -> bool:

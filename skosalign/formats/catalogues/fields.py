@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Self
 
 #: The tag of a subject that is neither MARC nor PICA: `$a` is its text, `$2` its vocabulary,
-#: `$0` its IRI and `$p` its RDF property.
+#: `$0` its IRI, `$p` its RDF property and `$k` the tag that it takes in MARC.
 TEXT = "text"
 #: Begins the key of a subject that is a field. Any other key is an IRI, a number or a label.
 MARK = "\x1e"

@@ -61,13 +61,17 @@ class Heading(NamedTuple):
 
 
 class Term(NamedTuple):
-    """A target concept. `iri` is empty unless it is a real one; `field` is from the training."""
+    """A target concept. `iri` is empty unless it is a real one; `field` is from the training.
+
+    `tag` is the MARC tag that the vocabulary implies, if that is not the one for topics.
+    """
 
     iri: str
     label: str
     notation: str
     scheme: str
     field: Field | None
+    tag: str = ""
 
     @property
     def text(self) -> str:

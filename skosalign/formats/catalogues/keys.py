@@ -4,6 +4,9 @@ from skosalign.formats.catalogues import headings, marc_subjects, pica_subjects
 from skosalign.formats.catalogues.fields import MARK, TEXT, Field
 from skosalign.formats.catalogues.headings import Heading
 
+#: Matches the key of a field in a subject chain. Its group, less a final "/0", names the chain.
+CHAIN = rf"^{MARK}(689 \d|041A(?:/\d)?)"
+
 
 def headings_of(key: str) -> list[Heading]:
     """Mostly one. A field may have several notations, or nothing that names a subject."""

@@ -1,7 +1,6 @@
 """Adds subjects to records in RDF, each with a note that gives its confidence."""
 
 import hashlib
-from collections.abc import Iterable
 
 from skosalign.core.problems import SkosalignError
 from skosalign.core.text import excerpt
@@ -60,16 +59,19 @@ def write(
     graphs = {records[record]: rdf.statements[place][3] for record, place in changes.sources.rows()}
     final = set(changes.final)
     output.triples((statement for statement in kept if statement[0] not in dead), rdf.prefixes)
+    stated = {(s, p, o) for s, p, o, _ in kept if isinstance(o, Literal)}
     for position, concept, confidence in changes.added.iter_rows():
         record, term = records[position], changes.term(concept)
         new = addition(record, property, term, confidence, position in final)
+        if new[0][:3] in stated:  # With our note, a person's keyword would pass for ours.
+            continue
         output.triples(((s, p, o, graphs.get(record, "")) for s, p, o, _ in new), rdf.prefixes)
     return {}
 
 
 def addition(
     record: str, property: str, term: Term, confidence: float, final: bool = False
-) -> Iterable[Statement]:
+) -> list[Statement]:
     """The new subject, and a description of that statement which gives its confidence."""
     note = "_:a" + hashlib.sha256(f"{record} {term.iri or term[1:]}".encode()).hexdigest()[:24]
     value: Node = term.iri

@@ -3,7 +3,7 @@
 import re
 
 from skosalign.core.problems import SkosalignError
-from skosalign.formats.catalogues import schemes
+from skosalign.formats.catalogues import kinds, schemes
 from skosalign.formats.catalogues.fields import Field
 from skosalign.formats.catalogues.headings import DASH, Heading, Term, identifiers, tidy
 
@@ -15,14 +15,9 @@ _THESAURI = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "5": "cash", "
 _INDICATING = frozenset(("600", "610", "611", "630", "647", "648", "650", "651", "655"))
 #: 689 holds the links of a German subject chain; `$D` says what each is.
 _CHAIN = "689"
-_ENTITIES = {
-    "p": ("600", "17"),
-    "b": ("610", "27"),
-    "f": ("611", "27"),
-    "u": ("630", "07"),
-    "z": ("648", " 7"),
-    "g": ("651", " 7"),
-}
+#: The first indicator: a surname first, a name in direct order, or no article to skip.
+_FIRST = {"600": "1", "610": "2", "611": "2", "630": "0"}
+_LIFE = re.compile(r"(.+,) (\d{3,4}\??-\d{0,4}\??)")
 _SUBDIVISIONS = "vxyz"
 
 
@@ -40,7 +35,9 @@ def headings(field: Field) -> list[Heading]:
         if code in _SUBDIVISIONS or (code == "a" and parts[-1]):
             parts.append("")
         parts[-1] += f" ({value})" if code == "g" else f" {value}"
-    kept = tuple(pair for pair in field.subfields if pair in words or pair[0] in "012")
+    # The comma before a relator goes with it.
+    last = {(code, value): (code, value.rstrip(", ")) for code, value in words[-1:]}
+    kept = tuple(last.get(p, p) for p in field.subfields if p in words or p[0] in "012")
     line = str(field._replace(subfields=kept))
     return [Heading(_scheme(field), tidy(*parts), ids, things, field=line, kind=field.tag)]
 
@@ -60,9 +57,9 @@ def _source_code(field: Field) -> str:
 
 def _unchained(field: Field, ids: tuple[str, ...]) -> Field:
     """A link as a field of its own, since its indicators only give its place in one chain."""
-    tag, indicators = _ENTITIES.get(field.first("D"), ("650", " 7"))
+    tag = kinds.BY_LETTER.get(field.first("D"), kinds.TOPIC)
     is_gnd = not field.first("2") and "gnd" in map(schemes.of, ids)
-    return Field(tag, indicators, field.subfields + (("2", "gnd"),) * is_gnd)
+    return Field(tag, _FIRST.get(tag, " ") + "7", field.subfields + (("2", "gnd"),) * is_gnd)
 
 
 def _classes(field: Field) -> list[Heading]:
@@ -107,9 +104,19 @@ def field_for(term: Term) -> Field:
         return Field(*own, number) if own else Field("084", "  ", number + link + source)
     if not term.label:
         raise SkosalignError(f"the label of {term.iri} is not known; give --target")
-    main, *others = (part.strip() for part in term.label.split(DASH))
-    words = (("a", main), *(("x", part) for part in others))
+    tag = term.tag if term.tag in TAGS else kinds.TOPIC
+    first, words = _FIRST.get(tag, " "), _words(term.label, tag, code)
+    if tag == kinds.PERSON and "," not in words[0][1].rstrip(","):
+        first = "0"  # a forename
     for indicator, thesaurus in _THESAURI.items():
         if thesaurus == code:
-            return Field("650", " " + indicator, words + link)
-    return Field("650", " 7" if source else " 4", words + link + source)
+            return Field(tag, first + indicator, words + link)
+    return Field(tag, first + ("7" if source else "4"), words + link + source)
+
+
+def _words(label: str, tag: str, code: str) -> tuple[tuple[str, str], ...]:
+    """A label does not tell the kind of a subdivision, but in FAST those of a place are places."""
+    main, *others = (part.strip() for part in label.split(DASH))
+    life = _LIFE.fullmatch(main) if tag == kinds.PERSON else None
+    head = (("a", life[1]), ("d", life[2])) if life else (("a", main),)
+    return (*head, *(("z" if (tag, code) == (kinds.PLACE, "fast") else "x", o) for o in others))

@@ -1,6 +1,7 @@
 """Tells the format of records from their content."""
 
 import logging
+import re
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -21,6 +22,14 @@ log = logging.getLogger(__name__)
 
 #: In a folder, a file with such a name that cannot be read is damaged, not something else.
 _LIKELY = (*SYNTAXES, ".tsv", ".csv", ".xlsx", ".mrc", ".marc", ".marcxml", ".pica", ".ndjson")
+_OTHER_MARC = {
+    "MARC as text; make it a .mrc file, as with MarcEdit's MarcMaker": re.compile(
+        r"\s*=(LDR|000)  "
+    ),
+    "MARC in JSON; make it MARCXML, as with yaz-marcdump": re.compile(
+        r'[\s\[]*\{\s*"leader"\s*:\s*"[\d ]{5}[a-z]'
+    ),
+}
 
 
 def streamed(source: Source, reading: Reading) -> Catalogue | None:
@@ -31,6 +40,9 @@ def streamed(source: Source, reading: Reading) -> Catalogue | None:
         if found := opened(source, reading):
             return found
     head = source.head[: 2**16].decode(errors="replace").removeprefix("\ufeff")
+    for problem, start in _OTHER_MARC.items():
+        if start.match(head):
+            raise InputError(source.name, f"this is {problem}")
     header = headers.find(head)
     kind = header and header[2]
     may_be_rdf = kind != "records" or files.suffix(source.name) in SYNTAXES
@@ -55,14 +67,29 @@ def catalogue(given: Input, reading: Reading, number: int = 0) -> Catalogue:
         log.log(logging.INFO if number < 10 else logging.DEBUG, "Reading %s", given)
         if found := streamed(source := Source(given), reading):
             return found
-        document = parsed(source, reading)
+        try:
+            document = parsed(source, reading)
+        except UnknownFormat as error:
+            raise _lacking(source.name, reading) or error from None
     else:
         document = documents.load(given, reading.property, vocabulary=False)
     if isinstance(document, Alignment):
         raise UnknownFormat(str(given), "this is an alignment, not records")
     if not isinstance(document, Rdf):
-        raise _no_records(document)
+        raise _lacking(document.name, reading) or _no_records(document)
     return linked.catalogue(document, reading.property, number, source)
+
+
+def _lacking(name: str, reading: Reading) -> UnknownFormat | None:
+    """The columns may be those that an alignment remembers, which the user does not think of."""
+    options = (f"{what}_column" for what in ("record", "source", "target", "subject"))
+    named = [
+        f'"{title}" (--{o.replace("_", "-")})' for o in options if (title := getattr(reading, o))
+    ]
+    problem = (
+        f"this is not RDF, MARC, PICA or JSKOS, and no header has the columns {', '.join(named)}"
+    )
+    return UnknownFormat(name, problem) if named else None
 
 
 def _no_records(table: Table) -> UnknownFormat:

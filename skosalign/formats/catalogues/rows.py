@@ -5,12 +5,15 @@ from functools import cached_property
 
 import polars as pl
 
-from skosalign.core.problems import Notice
+from skosalign.core.problems import InputError, Notice
 from skosalign.formats.catalogues import cells
 from skosalign.formats.catalogues.batch import REPEATED, SUBJECTS, UNSAID, Origin, Reading
 from skosalign.formats.catalogues.columns import Columns
 from skosalign.formats.catalogues.fields import MARK, TEXT
 from skosalign.formats.tables import Table
+
+#: What a spreadsheet makes of a long number, such as 9.90012E+17.
+_ROUNDED = r"^\d(?:[.,]\d+)?[eE]\+\d\d$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +49,16 @@ class Rows:
         titles = self.cells(self.columns.title).str.strip_chars()
         rows = pl.DataFrame({"id": self.ids, "title": titles}).filter(pl.col("id") != "")
         if rows["id"].hash().n_unique() < len(rows):
+            self._check_ids()
             rows = rows.group_by("id", maintain_order=True).agg(pl.max("title"))
         return rows.with_columns(damage=pl.lit(""))
+
+    def _check_ids(self) -> None:
+        """Rows of different records must not be joined because their ids have lost digits."""
+        for row in self.ids.str.contains(_ROUNDED).arg_true().head(1):
+            problem = f"a spreadsheet has rounded the record id to {self.ids[row]}"
+            advice = "export the table again, and import that column as text"
+            raise InputError(self.table.name, f"{problem}; {advice}", self.table.rows["line"][row])
 
     @cached_property
     def owners(self) -> pl.Series:
@@ -65,8 +76,9 @@ class Rows:
         """The subjects in a column, with `row`, `word`, `key`, `side` and `place`."""
         side, key = self.columns.subjects[place], pl.col("word")
         words = cells.words(self.cells(place), self.reading.separator)
-        if side == UNSAID and (self.scheme or self.columns.scheme is not None):
-            schemes = self.cells(self.columns.scheme).replace("", self.scheme).gather(words["row"])
+        usual = self.columns.codes.get(place, self.scheme)
+        if side == UNSAID and (usual or self.columns.scheme is not None):
+            schemes = self.cells(self.columns.scheme).replace("", usual).gather(words["row"])
             scheme, word = (e.str.replace_all(r"\$", "$$$$") for e in (pl.lit(schemes), key))
             key = pl.concat_str(pl.lit(f"{MARK}{TEXT} $a"), word, pl.lit("$2"), scheme)
         lines = self.table.rows["line"].gather(words["row"])
@@ -81,13 +93,17 @@ class Rows:
                 record=self.owners.gather(words["row"]), origin=int(Origin.PEOPLE), confidence=0.0
             )
             if place == self.columns.target and self.columns.confidence is not None:
-                words = self._marked(words)
+                words = self._marked(words, self.columns.confidence)
+            elif place in self.columns.marks:  # It was the target of another translation.
+                origin = pl.when(pl.col("origin") == int(Origin.PEOPLE)).then("origin")
+                words = self._marked(words, self.columns.marks[place])
+                words = words.with_columns(origin.otherwise(int(Origin.MACHINE)))
             parts.append(words.select(SUBJECTS.names()).cast(SUBJECTS))
         return pl.concat(parts).drop_nulls("record")
 
-    def _marked(self, words: pl.DataFrame) -> pl.DataFrame:
+    def _marked(self, words: pl.DataFrame, confidences: int) -> pl.DataFrame:
         """Our subjects have confidences, one each unless a person has been at the cell."""
-        marks = self.cells(self.columns.confidence).str.extract_all(r"\S+").gather(words["row"])
+        marks = self.cells(confidences).str.extract_all(r"\S+").gather(words["row"])
         mark = pl.col("marks").list.get(pl.int_range(pl.len()).over("row"), null_on_oob=True)
         number = mark.str.replace(",", ".").cast(pl.Float64, strict=False)
         is_intact = (pl.col("marks").list.len() == pl.len().over("row")) & number.is_not_null()
@@ -105,7 +121,9 @@ class Rows:
     def notices(self) -> tuple[Notice, ...]:
         table, ids = self.table, self.ids.filter(self.ids != "")
         nameless = [f"{table.name}, line {n}" for n in table.rows["line"].filter(self.ids == "")]
-        repeated = ids.filter(ids.is_duplicated()) if len(self.records) < len(ids) else ids.clear()
+        # With a column of vocabularies, a row is one subject, and ids are meant to recur.
+        is_odd = len(self.records) < len(ids) and self.columns.scheme is None
+        repeated = ids.filter(ids.is_duplicated()) if is_odd else ids.clear()
         numbered = ids if self.columns.record is None else ids.clear()
         return (
             *table.notices,

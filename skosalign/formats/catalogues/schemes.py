@@ -1,13 +1,13 @@
 """The vocabularies whose codes and identifiers are well known."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote_plus, unquote, unquote_plus
 
+from skosalign.core.vocabulary import MINTED as MINTED
 from skosalign.formats.iris import DCT, mended
 
-#: How the IRIs begin that stand in for concepts known only by a label or a number.
-MINTED = "urn:skosalign:terms:"
 #: The vocabulary of RDF literals that name none.
 KEYWORDS = "keywords"
 #: These do not tell one vocabulary from another.
@@ -136,6 +136,12 @@ def loose(iri: str) -> str:
 def mint(scheme: str, key: str) -> str:
     """An IRI for a concept that has none."""
     return f"{MINTED}{quote_plus(scheme, errors='replace')}:{quote_plus(key, errors='replace')}"
+
+
+def minted_in(concepts: Iterable[str]) -> str:
+    """The well-known vocabulary that all the minted IRIs among the concepts name, if they do."""
+    codes = {c.removeprefix(MINTED).partition(":")[0] for c in concepts if c.startswith(MINTED)}
+    return "".join(filter(is_known, codes)) if len(codes) == 1 else ""
 
 
 def in_words(concept: str) -> str:
