@@ -18,6 +18,7 @@ from skosalign.api.records import (
 )
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim
+from skosalign.core.meanwhile import meanwhile
 from skosalign.core.problems import SkosalignError, check_choice
 from skosalign.core.records import Records
 from skosalign.core.rule import Rule
@@ -93,8 +94,9 @@ def learn(
     count, both = len(catalogue.records), catalogue.dually_indexed
     # The others would hold a second copy of the training records in memory.
     catalogue = replace(catalogue, records=catalogue.records.to_be_converted())
+    digest = meanwhile(both.digest)
     alignment = learner(both, catalogue.source, catalogue.target)
-    alignment = replace(catalogue.named(alignment, language), training=both.digest())
+    alignment = replace(catalogue.named(alignment, language), training=digest.result())
     reach = _reach(decided(alignment, output, decisions), catalogue.records)
     if output is not None:
         convert(alignment, output)

@@ -1,5 +1,6 @@
 """The command line."""
 
+import atexit
 import gc
 import io
 import os
@@ -18,9 +19,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Reading makes millions of small objects without cycles, which need no frequent sweeps.
-    gc.set_threshold(500_000)
+    gc.set_threshold(3_000_000)
     # Being told to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    atexit.register(gc.freeze)  # nor a last one
     try:
         app(prog_name="skosalign")
     except SkosalignError as error:

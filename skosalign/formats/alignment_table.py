@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import polars as pl
 
 from skosalign.core.alignment import IDENTITY, Alignment
 from skosalign.core.expression import KEYWORDS, concepts_in, per_distinct, renamed
+from skosalign.core.meanwhile import meanwhile
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.text import plain
 from skosalign.formats import rule_rows, settings, tables
@@ -63,16 +63,17 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         known = any(concept in alignment.fields for concept in concepts[side])
         return words(side, alignment.fields) if known else None
 
+    left_words = meanwhile(words, "left", alignment.labels)
     rows = table.with_columns(
         renamed(table["left"], names),
         renamed(table["right"], names),
         tables.as_text(table["relation"]),
         tables.as_text(table["reason"]),
-        left_words=words("left", alignment.labels),
         right_words=words("right", alignment.labels),
         left_fields=fields("left"),
         right_fields=fields("right"),
         accepted=pl.when("accepted").then(pl.lit("yes")),
+        left_words=left_words.result(),
     )
     rows = rows.select(title for title in _HEADER if rows[title].count() or title in _NEEDED)
     yield from tables.line(rows.columns, separator)
@@ -98,11 +99,10 @@ def read(table: Table) -> Alignment:
     rows = table.columns(_HEADER).filter(~is_comment)
     rows = rows.with_columns(tables.from_text(rows["relation"]), tables.from_text(rows["reason"]))
     rules = rule_rows.read(rows, settings.prefixes(found), table.name)
-    with ThreadPoolExecutor() as pool:
-        words, written = (pool.submit(_texts, rules, rows, kind) for kind in ("words", "fields"))
-        alignment = settings.apply(found, rule_rows.assemble(rules, {}), table.name)
+    words = meanwhile(_texts, rules, rows, "words")
+    alignment = settings.apply(found, rule_rows.assemble(rules, {}), table.name)
+    fields = _texts(rules, rows, "fields")
     labels = {concept: shown for concept, text in words.result().items() if (shown := plain(text))}
-    fields = written.result()
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
     notices = Notice.of("Columns that are no part of an alignment, skipped", foreign)

@@ -7,6 +7,7 @@ import polars as pl
 
 from skosalign.core.alignment import NUMBERS, Alignment, tidy
 from skosalign.core.expression import KEYWORDS, concepts_in, per_distinct, renamed
+from skosalign.core.meanwhile import meanwhile
 from skosalign.core.problems import InputError, Notice
 from skosalign.core.rule import SUGGESTING, TRANSLATING
 from skosalign.core.text import excerpt, plain
@@ -75,6 +76,7 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
         check(valid, column, f"a whole number from {low} to {high}, in plain digits")
         return numbers
 
+    left = meanwhile(side, "left")
     # A rule that a person wrote may leave its confidence out; a learned one has lost it.
     written = (rows["confidence"] == "") & (rows["support"] == "") & (rows["strength"] == "")
     stated = rows["confidence"].zip_with(~written, pl.Series(["1"]))
@@ -92,9 +94,8 @@ def read(rows: pl.DataFrame, prefixes: Mapping[str, str], name: str) -> pl.DataF
     accepted = per_distinct(rows["accepted"], lambda texts: texts.str.to_lowercase())
     check(accepted.is_in(["", "no", "false", "yes", "true"]), "accepted", "yes, or empty")
     accepted = accepted.is_in(["yes", "true"])
-    return pl.DataFrame(
-        [side("left"), relation, side("right"), confidence, *map(whole, NUMBERS), reason, accepted]
-    )
+    others = relation, side("right"), confidence, *map(whole, NUMBERS), reason, accepted
+    return pl.DataFrame([left.result(), *others])
 
 
 def assemble(

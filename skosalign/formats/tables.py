@@ -86,7 +86,7 @@ def read_bytes(content: bytes, name: str) -> Table | None:
     if (found := headers.find(head)) is None or _has_quoted_cell(head, found[1]):
         return None
     table = read(head, name)
-    rows = _plain(content[cut:], head.count("\n"), table.separator, len(table.header))
+    rows = _plain(memoryview(content)[cut:], head.count("\n"), table.separator, len(table.header))
     if rows is None:
         return None
     return replace(
@@ -135,7 +135,7 @@ def without_filling(rows: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     return rows.filter(pl.any_horizontal(cells.str.contains(r"\S")) & ~again)
 
 
-def _plain(lines: bytes, done: int, separator: str, width: int) -> pl.DataFrame | None:
+def _plain(lines: bytes | memoryview, done: int, separator: str, width: int) -> pl.DataFrame | None:
     """The rows, unless a cell is quoted or a row too long. This is the fast way."""
     titles = separator.join(map(str, range(width)))
     try:
@@ -148,8 +148,9 @@ def _plain(lines: bytes, done: int, separator: str, width: int) -> pl.DataFrame 
         )
     except pl.exceptions.ComputeError:
         return None
-    quoted = pl.any_horizontal(pl.all().str.contains('^ *"').any())
-    if b'"' in lines and rows.select(quoted).item():
+    suspect = pl.all().str.starts_with('"') | pl.all().str.starts_with(" ")
+    quoted = pl.all().str.contains('^ *"')
+    if all(any(rows.select(cells.any()).row(0)) for cells in (suspect, quoted)):
         return None
     return rows.fill_null("").with_row_index("line", done + 1)
 
@@ -249,12 +250,8 @@ def lines(rows: pl.DataFrame, separator: str, line_end: str = "\n") -> Iterator[
         )
 
     for part in rows.iter_slices(_BATCH):
-        text = written(part)
-        breaks = text.count(separator) + text.count("\n")
-        if '"' in text or breaks != part.height * part.width:
-            texts = (_quoted(column, special) for column in part if column.dtype == pl.String)
-            text = written(part.with_columns(texts))
-        yield text
+        needs = part.select(pl.col(pl.String).str.contains(special).any())
+        yield written(part.with_columns(_quoted(part[c.name], special) for c in needs if c.any()))
 
 
 def _quoted(cells: pl.Series, special: str) -> pl.Series:

@@ -11,6 +11,7 @@ import polars as pl
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Cutoff
 from skosalign.core.expression import renamed
+from skosalign.core.meanwhile import meanwhile
 from skosalign.core.program import Program
 from skosalign.core.records import Records
 from skosalign.translation import firing, store
@@ -159,14 +160,18 @@ class Translator:
         least: float = MIN_SUGGESTED,
     ) -> None:
         self.alignment, self.cutoff = alignment, cutoff
-        self.program = Program.of(alignment)
-        self._score = ENGINES[engine](self.program, min(cutoff.confidence, least))
+
+        def prepare() -> tuple[Program, Callable[[pl.DataFrame], pl.DataFrame]]:
+            program = Program.of(alignment)
+            return program, ENGINES[engine](program, min(cutoff.confidence, least))
+
+        self._prepared = meanwhile(prepare)  # while the first records are read
 
     def __call__(self, records: Records, pending: pl.Series) -> Translation:
         """Translate the records that `pending` marks."""
-        program, cutoff = self.program, self.cutoff
+        (program, score), cutoff = self._prepared.result(), self.cutoff
         annotations = records.source.filter(pending.gather(records.source["record"]))
-        scores = _ranked(self._score(annotations))
+        scores = _ranked(score(annotations))
         sure = pl.col("confidence") >= cutoff.confidence
         assigned = scores.filter(sure)
         rank = pl.int_range(pl.len()).over("record")

@@ -40,7 +40,6 @@ NAMES = (
 )
 SCHEMES = MEMBER_OF, SKOS + "inScheme", _MADS + "isMemberOfMADSScheme", WELL_KNOWN["bf"] + "source"
 TITLES = DCT + "title", WELL_KNOWN["dc"] + "title", WELL_KNOWN["schema"] + "name", _LABEL
-_NAMES, _SCHEMES, _TITLES = NAMES, SCHEMES, TITLES
 _REMOTE = re.compile(r'("@context"\s*:\s*(?:\[\s*)?)"[^"]*"')
 
 

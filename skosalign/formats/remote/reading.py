@@ -22,8 +22,7 @@ _KINDS = ("Concept", "ConceptScheme", "Collection", "OrderedCollection")
 _SIGNS = ("prefLabel", "broader", "narrower", "related", "hasTopConcept")
 #: The properties that the reader of RDF records looks at, as lists for queries.
 NAMES, SCHEMES, _TITLES = (
-    ", ".join(f"<{iri}>" for iri in iris)
-    for iris in (linked._NAMES, linked._SCHEMES, linked._TITLES)
+    ", ".join(f"<{iri}>" for iri in iris) for iris in (linked.NAMES, linked.SCHEMES, linked.TITLES)
 )
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from skosalign.core.arrays import Floats, Ints
+from skosalign.core.meanwhile import meanwhile
 from skosalign.core.rule import expected_uses
 from skosalign.core.vote import DOUBT, UNIT
 from skosalign.learning.voting.evidence import FEATURES, LEFT_FEATURES, Evidence
@@ -78,8 +79,9 @@ class Model:
 
     def refine(self, trials: Sequence[Trial]) -> None:
         """Learn how the rules that are kept should vote, and how good they are alone."""
+        alone = meanwhile(self._fit, trials, self._improve_confidence, CONFIDENCE_STEPS)
         self._fit(trials, self._improve_vote, VOTE_STEPS)
-        self._fit(trials, self._improve_confidence, CONFIDENCE_STEPS)
+        alone.result()
 
     def worth(self, evidence: Evidence) -> Floats:
         """How much each rule is expected to change, in as many new records as were learned from."""
