@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, and the measuring of a whole command."""
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -12,6 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# As pip does when it installs. Otherwise a checkout would be compiled anew by each command.
+compileall.compile_dir(Path(__file__).resolve().parents[1] / "skosalign", quiet=1)
 
 
 class Run(NamedTuple):

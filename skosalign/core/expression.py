@@ -114,7 +114,7 @@ def terms(expressions: pl.Series) -> pl.DataFrame:
 def concepts_in(expressions: pl.Series) -> list[str]:
     """The distinct concepts, sorted."""
     words = _distinct(expressions).str.split(" ").explode().drop_nulls().unique().sort()
-    return [word for word in words.to_list() if word not in KEYWORDS]
+    return words.filter(~words.is_in(list(KEYWORDS))).to_list()
 
 
 def renamed(expressions: pl.Series, names: Mapping[str, str]) -> pl.Series:

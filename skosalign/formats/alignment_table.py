@@ -46,11 +46,6 @@ _NO_LABEL = "?"
 def write(alignment: Alignment, separator: str) -> Iterator[str]:
     """The words come first, as they are what a person reads."""
     concepts = {"left": alignment.source_concepts, "right": alignment.target_concepts}
-    prefixes = choose_prefixes(concepts["left"] + concepts["right"])
-    for key, value in settings.write(alignment, prefixes).items():
-        yield from tables.line([f"# {key}", tables.as_text(pl.Series([value]))[0]], separator)
-
-    names = short_names(concepts["left"] + concepts["right"], prefixes)
     table = alignment.table
 
     def words(side: str, texts: Mapping[str, str]) -> pl.Series:
@@ -64,6 +59,11 @@ def write(alignment: Alignment, separator: str) -> Iterator[str]:
         return words(side, alignment.fields) if known else None
 
     left_words = meanwhile(words, "left", alignment.labels)
+    prefixes = choose_prefixes(concepts["left"] + concepts["right"])
+    for key, value in settings.write(alignment, prefixes).items():
+        yield from tables.line([f"# {key}", tables.as_text(pl.Series([value]))[0]], separator)
+
+    names = short_names(concepts["left"] + concepts["right"], prefixes)
     rows = table.with_columns(
         renamed(table["left"], names),
         renamed(table["right"], names),

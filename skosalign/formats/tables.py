@@ -245,13 +245,14 @@ def lines(rows: pl.DataFrame, separator: str, line_end: str = "\n") -> Iterator[
     special = '^ *"|[\t\n]' if separator == "\t" else f'["\n{re.escape(separator)}]'
 
     def written(part: pl.DataFrame) -> str:
-        return part.write_csv(
+        needs = part.select(pl.col(pl.String).str.contains(special).any())
+        return part.with_columns(
+            _quoted(part[c.name], special) for c in needs if c.any()
+        ).write_csv(
             include_header=False, separator=separator, line_terminator=line_end, quote_style="never"
         )
 
-    for part in rows.iter_slices(_BATCH):
-        needs = part.select(pl.col(pl.String).str.contains(special).any())
-        yield written(part.with_columns(_quoted(part[c.name], special) for c in needs if c.any()))
+    return map(written, rows.iter_slices(_BATCH))
 
 
 def _quoted(cells: pl.Series, special: str) -> pl.Series:

@@ -35,10 +35,11 @@ class Links:
         self.kin: Weights = csr_array(hints.kin.power(POWER) @ per_record)
         self.lendable = np.asarray(self.kin @ singles.support, np.float32)
         lent = csr_array(self.kin @ hits)
-        lent.sort_indices()
         # With a record left out the share may rise, so the candidates start lower.
         enough = 0.8 * MIN_BORROWED * (self.lendable + KIN_DOUBT)
-        borrowed = self._keys(lent)[lent.data >= np.repeat(enough, np.diff(lent.indptr))]
+        often = np.flatnonzero(lent.data >= np.repeat(enough, np.diff(lent.indptr)))
+        borrower = np.searchsorted(lent.indptr, often, side="right") - 1
+        borrowed = np.sort(borrower * self._targets + lent.indices[often])
 
         seen = concept * self._targets + singles.target
         hinted = [borrowed, self._keys(hints.named), self._keys(hints.described)]

@@ -16,7 +16,7 @@ from skosalign.learning.voting.evidence import FEATURES, LEFT_FEATURES, Evidence
 from skosalign.learning.voting.network import Network
 from skosalign.learning.voting.trials import Trial
 
-DRAFT_STEPS, WORTH_STEPS, VOTE_STEPS, CONFIDENCE_STEPS = 200, 120, 500, 200
+DRAFT_STEPS, WORTH_STEPS, VOTE_STEPS, CONFIDENCE_STEPS = 150, 100, 350, 140
 #: A confidence under this is of no use to anyone.
 _FAINT = 0.05
 RATE = 0.025

@@ -71,6 +71,7 @@ def table(known: Candidates, model: Model, bar: Bar, names: Names, pool: Executo
 
     rules = pl.concat(_each_batch(numbered, bar.candidates, pool))
     rules = rules.sort("first", "second", -pl.col("confidence"), "target")
+    reasons = pool.submit(_reasons, known, rules, names)
     side = rules.select(pl.struct("first", "second").rle_id()).to_series()
     sides = rules.filter(side.ne_missing(side.shift()))
     first, second = names.sources.gather(sides["first"]), names.sources.gather(sides["second"])
@@ -79,7 +80,7 @@ def table(known: Candidates, model: Model, bar: Bar, names: Names, pool: Executo
             left=first.zip_with(first == second, first + " AND " + second).gather(side),
             relation=pl.lit("<"),
             right=names.targets.gather(rules["target"]),
-            reason=_reasons(known, rules, names),
+            reason=reasons.result(),
         )
     )
 
