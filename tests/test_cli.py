@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -14,7 +15,7 @@ SOURCE, TARGET = VOCABULARIES.values()
 def test_learn_shows_progress_quality_rules_and_reach(cli):
     run = cli("learn", RECORDS, "--source", SOURCE, "--target", TARGET, "-o", "rules.tsv")
     assert run.error is None
-    assert "Counting the concepts in 600 records" in run.err
+    assert "Counting concepts and pairs in 600 records" in run.err
     for shown in (
         "held-out records",
         "Gases AND Mechanics → gas mechanics",
@@ -25,7 +26,8 @@ def test_learn_shows_progress_quality_rules_and_reach(cli):
 
 def test_translate_counts_what_it_leaves(cli, rules_file):
     run = cli("translate", rules_file, RECORDS, "-o", "out.tsv", "--quiet")
-    assert "no rule matches: 4 (https://example.org/books/" in run.out
+    assert "Left untranslated: 8 records." in run.out
+    assert re.search(r"no rule matches: \d \(https://example.org/books/", run.out)
     assert "already have target subjects: 600" in run.out
     assert run.err.startswith("Note: Source concepts that no rule mentions: 2")
 

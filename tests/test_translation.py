@@ -75,23 +75,30 @@ def test_the_explanation_adds_up_to_the_confidence(tmp_path, alignment):
 
 
 def test_untranslated_records_are_listed_with_reasons(tmp_path, alignment):
-    sa.translate(
-        alignment, EXAMPLE / "records.tsv", tmp_path / "out.tsv", untranslated=tmp_path / "left.tsv"
-    )
+    files = EXAMPLE / "records.tsv", tmp_path / "out.tsv"
+    sa.translate(alignment, *files, untranslated=tmp_path / "left.tsv", cutoff=0.9)
     listed = rows(tmp_path / "left.tsv")
     assert [row["record"] for row in listed] == [
         row["record"] for row in rows(tmp_path / "out.tsv") if not row["target"]
     ]
     reasons = {row["subjects"]: row["reason"] for row in listed}
-    assert (reasons["History"], reasons[KEYWORD + "clocks"]) == (
+    assert (reasons["Boats"], reasons[KEYWORD + "clocks"]) == (
         "not sure enough",
         "no rule matches",
     )
 
 
 def test_a_rule_added_by_hand_stands_on_its_confidence(tmp_path, rules_file):
-    row = "Clocks\t<\ttime\t0.9\t\t\t\tkeywords:clocks\theadings:time\n"
-    text = rules_file.read_text(encoding="utf-8").replace("# end", row + "# end")
+    text = rules_file.read_text(encoding="utf-8")
+    cells = {
+        "left": "keywords:clocks",
+        "relation": "<",
+        "right": "headings:time",
+        "confidence": 0.9,
+    }
+    header = next(line for line in text.splitlines() if not line.startswith("#"))
+    row = "\t".join(str(cells.get(title, "")) for title in header.split("\t"))
+    text = text.replace("# end", row + "\n# end")
     (tmp_path / "edited.tsv").write_text(text, encoding="utf-8")
     result = sa.translate(tmp_path / "edited.tsv", EXAMPLE / "records.tsv")
     assert {c for _, concept, c in assigned(result) if concept == HEADING + "time"} == {0.9}

@@ -108,5 +108,5 @@ def _print(result: "skosalign.Learning", output: Path) -> None:
         print(
             f"\nTo be converted: {counted(result.source_only, 'record')} with source concepts only."
             f"\nThe rules would reach {result.reached:,} ({share:.0%}). "
-            f"Another {result.suggested:,} would get only suggestions, and {rest:,} nothing."
+            f"Of the others, {result.suggested:,} would get suggestions, and {rest:,} nothing."
         )

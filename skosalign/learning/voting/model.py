@@ -25,7 +25,7 @@ RATE = 0.025
 CAUTION = 10.0
 #: Most influences are tiny, and `CAUTION` would drown them.
 _MAGNIFIER = 30
-#: With under twice so many batches fewer steps are enough, down to a third.
+#: With fewer batches than this, fewer steps are enough.
 _FEW = 2
 #: With fewer cases than this, nothing shows what a rule without records is worth.
 _ENOUGH_UNSEEN = 30
@@ -125,7 +125,7 @@ class Model:
 
     def _fit(self, trials: Sequence[Trial], improve: Step, steps: int) -> None:
         records = sum(trial.records for trial in trials)
-        steps = min(steps, steps * (len(trials) + _FEW) // (3 * _FEW))
+        steps = min(steps, steps * (len(trials) + _FEW) // (2 * _FEW))
         batches = [(trial, self._inputs(trial.evidence)) for trial in trials[:steps]]
         for step, (trial, inputs) in enumerate(islice(cycle(batches), steps)):
             improve(trial, inputs, RATE * (1 - step / steps), CAUTION * trial.records / records)
