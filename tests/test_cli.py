@@ -15,7 +15,7 @@ SOURCE, TARGET = VOCABULARIES.values()
 def test_learn_shows_progress_quality_rules_and_reach(cli):
     run = cli("learn", RECORDS, "--source", SOURCE, "--target", TARGET, "-o", "rules.tsv")
     assert run.error is None
-    assert "Counting concepts and pairs in 600 records" in run.err
+    assert "Counting the concepts in 600 records" in run.err
     for shown in (
         "held-out records",
         "Gases AND Mechanics → gas mechanics",

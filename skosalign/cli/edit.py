@@ -40,7 +40,7 @@ def merge(
     decisions: o.Decisions = None,
     quiet: o.Quiet = False,
 ) -> None:
-    """Put alignments together, such as learned rules and other people's mappings."""
+    """Join alignments, such as learned rules and others' mappings."""
     printing.show_log(quiet)
     result = skosalign.merge(alignments, output, conflicts=conflicts, decisions=decisions)
     print(

@@ -42,7 +42,7 @@ def evaluate(
     quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
-    """Score an alignment against the annotations that people made, or against a reference."""
+    """Score an alignment against people's indexing, or a reference."""
     printing.show_log(quiet)
     if reference is not None and not records:
         links = skosalign.evaluate_links(

@@ -29,10 +29,11 @@ def inspect(
         ),
     ],
     json: o.Json = False,
+    quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
     """Say what a file holds, and what is odd in it."""
-    printing.show_log(quiet=True)
+    printing.show_log(quiet)
     _print(skosalign.inspect(file, **options), json)
 
 

@@ -48,7 +48,7 @@ def learn(
     quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
-    """Learn rules from records that are indexed with both vocabularies."""
+    """Learn rules from records that have both vocabularies."""
     printing.show_log(quiet)
     result = skosalign.learn(
         records,

@@ -72,7 +72,7 @@ def match(
     matcher: Annotated[Path | None, _named("FILE", "Use a saved matcher.")] = None,
     quiet: o.Quiet = False,
 ) -> None:
-    """Match two vocabularies by their labels, definitions and hierarchy."""
+    """Match two vocabularies by labels, definitions and hierarchy."""
     printing.show_log(quiet)
     given: dict[str, Any] = {
         "text": text,

@@ -90,7 +90,7 @@ def _candidates(
     pool: Executor,
     mapper: Mapper,
 ) -> tuple[Candidates, rules.Names]:
-    log.info("Counting concepts and pairs in %s", counted(len(records), "record"))
+    log.info("Counting the concepts in %s", counted(len(records), "record"))
     usable = [c.iri for c in target.concepts.values() if not c.deprecated] if target else []
     (sources, has_source), (targets, has_target) = pool.map(
         as_matrix,
@@ -103,7 +103,7 @@ def _candidates(
     texts = Texts.of(source, sources, language), Texts.of(target, targets, language)
     hints = pool.submit(Hints.gather, *texts, singles.support)
     spelled = spelled_out(texts[0].labels, texts[1].labels, language)
-    log.info("Single concepts are counted")
+    log.info("Counting pairs of concepts")
     pairs = count_pairs(has_source, has_target, spelled, mapper)
     known = Candidates(has_source, has_target, singles, pairs, hints.result(), spelled)
     return known, rules.Names(sources, targets, texts[0].labels)
