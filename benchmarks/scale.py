@@ -4,7 +4,7 @@
 
 The rules of the largest catalogue are also applied to the smaller ones, which shows whether
 memory grows with the file. With FOLDER, whose `peer.py` runs Omikuji Bonsai, that is run on the
-smallest. The largest takes 4 GB of temporary files.
+smallest. Ten million records take 4 GB of temporary files.
 """
 
 import argparse
@@ -29,18 +29,8 @@ def main() -> None:
     parser.add_argument("sizes", nargs="*", type=int, default=[100_000, 1_000_000, 10_000_000])
     options = parser.parse_args()
     sizes = sorted(options.sizes)
-    show(
-        [
-            "Records",
-            "Source concepts",
-            "Rules",
-            "Learn s",
-            "Learn MB",
-            "Translate s",
-            "Translate MB",
-        ],
-        True,
-    )
+    titles = "Records,Source concepts,Rules,Learn s,Learn MB,Translate s,Translate MB"
+    show(titles.split(","), header=True)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         rules, out = work / "rules.tsv", work / "out.tsv"
@@ -61,17 +51,8 @@ def main() -> None:
             if options.peer and size == sizes[0]:
                 peer = run(options.peer / "peer.py", work, out)
                 fit, applied = (f"{seconds:.0f}" for seconds in json.loads(peer.output).values())
-                show(
-                    [
-                        f"{size:,}, Omikuji",
-                        f"{sources:,}",
-                        "",
-                        fit,
-                        f"{peer.megabytes:,.0f}",
-                        applied,
-                        "",
-                    ]
-                )
+                figures = [fit, f"{peer.megabytes:,.0f}", applied, ""]
+                show([f"{size:,}, Omikuji", f"{sources:,}", "", *figures])
         for size in sizes[-2:-1]:
             show(
                 [f"{size:,}, by the last rules", "", "", "", "", *translate(size, sizes[-1] // 10)]
