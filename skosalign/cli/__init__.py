@@ -20,9 +20,9 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Reading makes millions of small objects without cycles, which need no frequent sweeps.
     gc.set_threshold(3_000_000)
+    atexit.register(gc.freeze)  # nor a last one
     # Being told to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    atexit.register(gc.freeze)  # nor a last one
     try:
         app(prog_name="skosalign")
     except SkosalignError as error:

@@ -246,9 +246,8 @@ def lines(rows: pl.DataFrame, separator: str, line_end: str = "\n") -> Iterator[
 
     def written(part: pl.DataFrame) -> str:
         needs = part.select(pl.col(pl.String).str.contains(special).any())
-        return part.with_columns(
-            _quoted(part[c.name], special) for c in needs if c.any()
-        ).write_csv(
+        part = part.with_columns(_quoted(part[c.name], special) for c in needs if c.any())
+        return part.write_csv(
             include_header=False, separator=separator, line_terminator=line_end, quote_style="never"
         )
 
