@@ -32,7 +32,6 @@ class Program:
     assigning: pl.DataFrame
     offering: pl.DataFrame
     weights: pl.DataFrame
-    index: BranchIndex
 
     @classmethod
     def of(cls, alignment: Alignment) -> Self:
@@ -61,17 +60,19 @@ class Program:
         )
         assigns = pl.col("certain") & pl.col("relation").is_in(TRANSLATING)
         columns = "rule", "left", "concept", "confidence", "strength", "vote"
-        anchored = _anchored(terms(lefts).rename({"side": "left"}))
         return cls(
             firing=alignment.firing,
-            terms=anchored,
-            index=BranchIndex(anchored),
+            terms=_anchored(terms(lefts).rename({"side": "left"})),
             assigning=rules.filter(assigns).select(columns),
             offering=rules.filter(~assigns).select(columns),
             weights=rules.filter(assigns)
             .group_by("left", maintain_order=True)
             .agg(pl.max("weight")),
         )
+
+    @cached_property
+    def index(self) -> BranchIndex:
+        return BranchIndex(self.terms)
 
     @cached_property
     def by_left(self) -> tuple[Ints, Ints]:

@@ -257,7 +257,7 @@ def lines(rows: pl.DataFrame, separator: str, line_end: str = "\n") -> Iterator[
 def _quoted(cells: pl.Series, special: str) -> pl.Series:
     where = cells.str.contains(special).arg_true()
     quoted = '"' + cells.gather(where).str.replace_all('"', '""', literal=True) + '"'
-    return cells.clone().scatter(where, quoted) if len(where) else cells
+    return cells.clone().scatter(where, quoted)
 
 
 def line(cells: Sequence[str], separator: str) -> Iterator[str]:

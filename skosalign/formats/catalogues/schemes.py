@@ -7,6 +7,7 @@ from urllib.parse import quote_plus, unquote, unquote_plus
 
 from skosalign.core.vocabulary import MINTED as MINTED
 from skosalign.formats.iris import DCT, mended
+from skosalign.formats.minting import list_of
 
 #: The vocabulary of RDF literals that name none.
 KEYWORDS = "keywords"
@@ -140,7 +141,7 @@ def mint(scheme: str, key: str) -> str:
 
 def minted_in(concepts: Iterable[str]) -> str:
     """The well-known vocabulary that all the minted IRIs among the concepts name, if they do."""
-    codes = {c.removeprefix(MINTED).partition(":")[0] for c in concepts if c.startswith(MINTED)}
+    codes = {list_of(concept) for concept in concepts if concept.startswith(MINTED)}
     return "".join(filter(is_known, codes)) if len(codes) == 1 else ""
 
 

@@ -1,12 +1,12 @@
 """Finds the candidate pairs of concepts, and gathers the evidence for each."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
+from skosalign.core.meanwhile import meanwhile
 from skosalign.core.text import counted
 from skosalign.matching.default import meaning, names, structure
 from skosalign.matching.default.descriptions import Descriptions
@@ -50,9 +50,8 @@ class Evidence:
             counted(len(target), "concept"),
         )
         left, right = names.names_of(source, main), names.names_of(target, main)
-        with ThreadPoolExecutor(1) as beside:
-            describing = beside.submit(Descriptions, source, target, {*languages, ""}, main)
-            named = names.by_concept(left, right, names.similar_names(left, right))
+        describing = meanwhile(Descriptions, source, target, {*languages, ""}, main)
+        named = names.by_concept(left, right, names.similar_names(left, right))
         descriptions = describing.result()
 
         log.info("Comparing definitions, notes and hierarchy")
