@@ -270,7 +270,7 @@ def test_mutated_files_convert_without_harm_or_get_a_message(tmp_path, suffix):
     sample, rules = SAMPLES[suffix]
     given, out, back = (tmp_path / (name + suffix) for name in ("in", "out", "back"))
     chance, converted = random.Random(0), 0
-    for _ in range(int(os.environ.get("FUZZ_RUNS", 20))):
+    for _ in range(int(os.environ.get("FUZZ_RUNS", 25))):
         data = bytearray(sample)
         for _ in range(chance.randint(1, 3)):
             at, other = chance.randrange(len(data)), chance.randrange(len(data))
@@ -293,7 +293,7 @@ def test_mutated_files_convert_without_harm_or_get_a_message(tmp_path, suffix):
         if suffix != ".csv":
             sa.translate_file(rules, out, back, undo=True)
             assert back.read_bytes() == data
-    assert converted >= 2
+    assert converted >= 3
 
 
 def test_a_pica_chain_is_dropped_whole_or_not_at_all(tmp_path):

@@ -75,14 +75,15 @@ def test_the_explanation_adds_up_to_the_confidence(tmp_path, alignment):
 
 
 def test_untranslated_records_are_listed_with_reasons(tmp_path, alignment):
-    files = EXAMPLE / "records.tsv", tmp_path / "out.tsv"
-    sa.translate(alignment, *files, untranslated=tmp_path / "left.tsv", cutoff=0.9)
+    sa.translate(
+        alignment, EXAMPLE / "records.tsv", tmp_path / "out.tsv", untranslated=tmp_path / "left.tsv"
+    )
     listed = rows(tmp_path / "left.tsv")
     assert [row["record"] for row in listed] == [
         row["record"] for row in rows(tmp_path / "out.tsv") if not row["target"]
     ]
     reasons = {row["subjects"]: row["reason"] for row in listed}
-    assert (reasons["Boats"], reasons[KEYWORD + "clocks"]) == (
+    assert (reasons["History"], reasons[KEYWORD + "clocks"]) == (
         "not sure enough",
         "no rule matches",
     )
