@@ -73,7 +73,8 @@ class Triples:
 
     def declare(self, nodes: pl.Series, kind: str) -> None:
         """Say that the nodes are of the class."""
-        self.add(TYPE, nodes.to_frame("node").with_columns(other=pl.lit(kind, self.node)))
+        if len(nodes):
+            self.add(TYPE, nodes.to_frame("node").with_columns(other=pl.lit(kind, self.node)))
 
     def links(self, *predicates: str) -> pl.DataFrame:
         return pl.concat([self._no_links, *(t for p in predicates for t in self._links.get(p, ()))])

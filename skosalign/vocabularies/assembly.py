@@ -64,17 +64,18 @@ def _sorted(
     flags = np.zeros(len(iris) + 1, bool)
     flags[numbers[deprecated.to_physical().to_numpy()]] = True
     concepts = Concepts(iris, made, flags)
-    return concepts if len(concepts) > columns.LARGE else dict(concepts.items())
+    return concepts if len(concepts) > columns.LARGE else {one.iri: one for one in concepts.each()}
 
 
 def _column(
     table: pl.DataFrame, numbers: NDArray[np.uint32], count: int, names: pl.Series
 ) -> Column:
     """Rows about other nodes than the concepts have the number `count`, and are left out."""
-    owners = numbers[table["node"].to_physical().to_numpy()]
     starts = np.zeros(count + 1, np.uint32)
-    if len(table):
-        starts[1:] = np.bincount(owners, minlength=count + 1)[:count].cumsum()
+    if table.is_empty():
+        return Column(starts, names.clear(), table.get_column("language", default=None))
+    owners = numbers[table["node"].to_physical().to_numpy()]
+    starts[1:] = np.bincount(owners, minlength=count + 1)[:count].cumsum()
     table = table.drop("node")[pl.Series(owners).arg_sort()[: int(starts[-1])]]
     if "other" in table.columns:
         return Column(starts, names.gather(table["other"].to_physical()))

@@ -17,6 +17,8 @@ from skosalign.core.vocabulary import Concept, Text
 LARGE = 250_000
 _BATCH = 10_000
 _T = TypeVar("_T")
+#: Makes a named tuple in a third of the time that its class takes.
+_new = tuple.__new__
 
 
 class Column(NamedTuple):
@@ -34,16 +36,22 @@ class Column(NamedTuple):
             return repeat(())
         values: list[Any] = self.values.slice(start, length).to_list()
         if self.languages is not None:
-            tags = self.languages.slice(start, length).to_list()
-            values = [
-                Text(clean, tag.lower() if tag else "") if (clean := plain(text)) else None
-                for text, tag in zip(values, tags, strict=True)
-            ]
-        groups = (values[a - start : b - start] for a, b in pairwise(starts))
+            values = _texts(values, self.languages.slice(start, length).to_list())
+        if length == stop - first and len(set(starts)) > length and all(values):
+            return zip(values)  # as with one label each
         return [
-            tuple(group if len(group) == 1 and group[0] else sorted(filter(None, set(group))))
-            for group in groups
+            (values[a - start],)
+            if b - a == 1 and values[a - start]
+            else tuple(sorted(filter(None, set(values[a - start : b - start]))) if a < b else ())
+            for a, b in pairwise(starts)
         ]
+
+
+def _texts(values: list[str], tags: list[str | None]) -> list[Text | None]:
+    """A text that is blank gives None."""
+    lower = {tag: (tag or "").lower() for tag in set(tags)}
+    pairs = zip(map(plain, values), map(lower.__getitem__, tags), strict=True)
+    return [_new(Text, pair) if pair[0] else None for pair in pairs]
 
 
 class Index(Generic[_T]):
@@ -95,7 +103,8 @@ class Concepts(Mapping[str, Concept]):
         }
         fields["iri"] = self.iris.slice(first, stop - first).to_list()
         fields["deprecated"] = self._deprecated[first:stop].tolist()
-        return map(Concept._make, zip(*(fields[name] for name in Concept._fields), strict=False))
+        rows = zip(*(fields[name] for name in Concept._fields), strict=False)
+        return map(_new, repeat(Concept), rows)
 
     def each(self) -> Iterator[Concept]:
         count = len(self) - len(self._others)
