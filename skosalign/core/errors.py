@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 from skosalign.core.messages import excerpt
 
@@ -16,6 +16,10 @@ MAX_DISTINCT = 100_000
 
 class SkosalignError(Exception):
     """An expected failure, whose message is meant for the user."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It comes back from a worker with its message, whatever arguments its class takes."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class InputError(SkosalignError):

@@ -69,6 +69,14 @@ class Source:
         return io.BytesIO(self._held)
 
     @cached_property
+    def shared_path(self) -> Path | None:
+        """Where another process finds the file, unless it is a pipe or was never stored."""
+        path = real_path(self.name)
+        with suppress(OSError):
+            return path if path.is_file() and not path.is_relative_to("/dev/fd") else None
+        return None
+
+    @cached_property
     def head(self) -> bytes:
         """Enough of the content to tell its format."""
         return next(self.blocks(_HEAD), b"")

@@ -2,15 +2,20 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from skosalign.core.arrays import Ints
 from skosalign.core.errors import InputError, Notice
 from skosalign.core.messages import excerpt
 from skosalign.io import files, headers
+from skosalign.io.spans import Span
 
 SUFFIXES = (".tsv", ".csv", ".tab", ".txt")
 MAX_ROW_LINES = 1_000
@@ -22,6 +27,7 @@ _FORMULA = r"^(?:[=+\-@].|['#])"
 _BOUNDARY = "\x00"
 _BATCH = 50_000
 _HEAD = 2**16
+_TAIL = 64
 FILLING = pl.Schema({"line": pl.UInt32(), "text": pl.String()})
 
 
@@ -45,21 +51,6 @@ class Table:
     header_line: int
     filling: pl.DataFrame
     is_intact: bool = False
-
-    def cut(self, row: int) -> tuple["Table", "Table"]:
-        """What comes before the row, and the rest."""
-        if row == len(self.rows):
-            return self, replace(self, rows=self.rows.clear(), filling=self.filling.clear())
-        is_before = self.filling["line"] < self.rows["line"][row]
-        return (
-            replace(self, rows=self.rows[:row], filling=self.filling.filter(is_before)),
-            replace(self, rows=self.rows[row:], filling=self.filling.filter(~is_before)),
-        )
-
-    def after(self, other: "Table") -> "Table":
-        """This part of a table, with the lines of the part before it."""
-        rows, filling = pl.concat([other.rows, self.rows]), pl.concat([other.filling, self.filling])
-        return replace(self, rows=rows, filling=filling)
 
     def expect(self, kind: headers.Kind) -> None:
         """Refuse a table of another kind."""
@@ -96,7 +87,7 @@ def read(text: str, name: str) -> Table:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     pieces = (text[start : start + files.BLOCK] for start in range(0, len(text), files.BLOCK))
-    tables = list(parts(pieces, name, *found))
+    tables = [stretch.table() for stretch in stretches(pieces, name, *found)]
     return replace(tables[-1], rows=pl.concat((table.rows for table in tables), rechunk=True))
 
 
@@ -120,10 +111,45 @@ def read_bytes(content: bytes, name: str) -> Table | None:
     )
 
 
-def parts(
-    texts: Iterator[str], name: str, position: int, separator: str, kind: headers.Kind
-) -> Iterator[Table]:
-    """A table that comes in pieces of text, cut anywhere. `position` lines are above the header."""
+class Stretch(NamedTuple):
+    """Whole rows in UTF-8, which follow `done` lines. `empty` is their table without any rows."""
+
+    empty: Table
+    span: Span
+    done: int
+
+    def table(self) -> Table:
+        empty, data, done = self.empty, self.span.data, self.done
+        name, header, filling = empty.name, empty.header, empty.filling
+        if (rows := _plain(data, done, empty.separator, len(header))) is None:
+            lines = pl.Series(data.decode().split("\n"))
+            rows, _ = _split(lines, len(lines) - (not lines[-1]), done, empty.separator, name)
+            rows = _columns(rows, len(header), name)
+        if len(filled := without_filling(rows, header)) < len(rows):
+            others = rows.join(filled, "line", "anti", maintain_order="left")
+            filling = pl.concat([filling, _filling(others, data.decode(), done)])
+        unended = []
+        if data[data.rfind(b"\n") + 1 :].decode().strip():
+            last = done + data.count(b"\n") + 1
+            unended.append(f"{name}, line {last}")
+        notices = Notice.of("Last lines with no line end, as in a file that was cut off", unended)
+        return replace(empty, rows=filled, notices=notices, filling=filling)
+
+
+def stretches(
+    texts: Iterator[str],
+    name: str,
+    position: int,
+    separator: str,
+    kind: headers.Kind,
+    last_run: Callable[[Table], int] | None = None,
+    path: Path | None = None,
+) -> Iterator[Stretch]:
+    """Cuts a table between rows. It comes in pieces of text that are cut anywhere.
+
+    `position` lines are above the header. `last_run` gives the row of a table from which the rest
+    must stay with what follows. `path` is where a worker finds the file.
+    """
     text, first = "", position + MAX_ROW_LINES
     while len(text) < 2**20 and text.count("\n") < first and (more := next(texts, "")):
         text += more
@@ -133,27 +159,61 @@ def parts(
     above = rows.filter(pl.col("line") <= position)["cells"].to_list()
     filling = pl.DataFrame([range(1, position + 1), lines[:position]], FILLING, orient="col")
     found = rows.filter(pl.col("line") > position)["cells"].to_list()
-    header, rest = _header(found[0] if found else [], name, position), ""
+    header = _header(found[0] if found else [], name, position)
+    empty = Table(name, kind, separator, above, header, pl.DataFrame(), (), position + 1, filling)
+    data, start, least = b"", len("\n".join(lines[:done]).encode()) + 1, 0
     for piece, following in pairwise(chain(["\n".join(lines[done:])], texts, [None])):
-        text = _check_text(rest + (piece or ""), name)
-        is_last, is_unended = following is None, bool(text[text.rfind("\n") + 1 :].strip())
-        end, start = len(text) if is_last else text.rfind("\n") + 1, done
-        if (plain := _plain(text[:end].encode(), done, separator, len(header))) is not None:
-            rows, rest, done = plain, text[end:], done + len(plain)
-        else:
-            split = pl.Series(text.split("\n"))
-            # A row that begins in the last lines may go on in the next piece.
-            stop = len(split) - (not split[-1]) if is_last else max(len(split) - MAX_ROW_LINES, 0)
-            rows, stop = _split(split, stop, done, separator, name)
-            rows = _columns(rows, len(header), name)
-            rest, done = "\n".join(split[stop:]), done + stop
-        unended = [f"{name}, line {done}"] * (is_last and is_unended)
-        notices = Notice.of("Last lines with no line end, as in a file that was cut off", unended)
-        if len(filled := without_filling(rows, header)) < len(rows):
-            others = rows.join(filled, "line", "anti", maintain_order="left")
-            filling = pl.concat([filling, _filling(others, text, start)])
-        yield Table(name, kind, separator, above, header, filled, notices, position + 1, filling)
-        filling = filling.clear()
+        data += _check_text(piece or "", name).encode()
+        if len(data) - data.rfind(b"\n") > MAX_ROW_BYTES:
+            raise InputError(name, f"a row has no end within {MAX_ROW_BYTES >> 20} MiB")
+        if following is None:
+            yield Stretch(empty, Span(data, path, start), done)
+        elif len(data) >= least:
+            end = _end(Stretch(empty, Span(data[: data.rfind(b"\n") + 1]), done), last_run)
+            if end:
+                yield Stretch(empty, Span(data[:end], path, start), done)
+                empty = replace(empty, filling=filling.clear())
+                done, start, data = done + data.count(b"\n", 0, end), start + end, data[end:]
+            least = 0 if end else 2 * len(data)
+
+
+def _end(lines: Stretch, last_run: Callable[[Table], int] | None) -> int:
+    """After how many bytes these whole lines can be cut. Only the last rows are parsed."""
+    data = lines.span.data
+    starts = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+    rows, tail = _row_starts(lines, len(starts) - 1), _TAIL
+    end = int(starts[rows[-1]])
+    while last_run:
+        first = int(rows[max(len(rows) - tail, 0)])
+        try:
+            table = Stretch(
+                lines.empty, Span(data[starts[first] : end]), lines.done + first
+            ).table()
+        except InputError:  # Whoever reads the rows reports the first error among them.
+            break
+        if row := last_run(table):
+            later = table.rows["line"][row:]
+            return int(starts[later[0] - lines.done - 1]) if len(later) else end
+        if not first:
+            return 0
+        tail *= 16
+    return end
+
+
+def _row_starts(lines: Stretch, count: int) -> Ints:
+    """The lines at which a row begins, up to the first row that may not have ended yet."""
+    is_start = np.ones(count + 1, bool)
+    if b'"' in lines.span.data:
+        texts, table = lines.span.data.decode().split("\n"), lines.empty
+        mark = re.escape(table.separator)
+        cell = f' *(?:"(?:[^"]|"")*"|[^" {mark}][^{mark}]*)?'
+        for start in (~pl.Series(texts).str.contains(f"^{cell}(?:{mark}{cell})*$")).arg_true():
+            if is_start[start] and start + MAX_ROW_LINES > count:
+                return np.flatnonzero(is_start[: start + 1])
+            if is_start[start]:
+                _, length = _quoted_row(texts, start, table.separator, table.name, lines.done)
+                is_start[start + 1 : start + length] = False
+    return np.flatnonzero(is_start)
 
 
 def _filling(rows: pl.DataFrame, text: str, done: int) -> pl.DataFrame:
@@ -200,8 +260,6 @@ def _has_quoted_cell(text: str, separator: str) -> bool:
 
 
 def _check_text(text: str, name: str) -> str:
-    if len(text) > MAX_ROW_BYTES:
-        raise InputError(name, f"a row has no end within {MAX_ROW_BYTES >> 20} MiB")
     if (at := text.find(_BOUNDARY)) >= 0:
         before = excerpt(text[max(at - 30, 0) : at].rpartition("\n")[2])
         problem = f'a NUL character follows "{before}", and text has none'

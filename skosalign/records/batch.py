@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
 from skosalign.core.errors import Notice
 from skosalign.io.fields import Field
+from skosalign.io.workers import Workers
 from skosalign.records.output import Output
 from skosalign.vocabularies.headings import Term
 
@@ -156,6 +157,21 @@ class Batch:
     agencies: pl.Series | None = None
 
 
+#: Reads one batch, here or in a worker.
+Reader: TypeAlias = Callable[[], Batch]
+
+
+class Cutting(NamedTuple):
+    """What the batches are needed for: for `whole` records, and perhaps to `undo` a translation.
+
+    For those, a table is first looked through by the `workers`.
+    """
+
+    whole: bool = False
+    undo: bool = False
+    workers: Workers = Workers()
+
+
 class RecordFile(NamedTuple):
     """A file of records, which may be written to a file with one of the `suffixes`.
 
@@ -163,6 +179,7 @@ class RecordFile(NamedTuple):
     Where `rows_join`, two rows with one id are one record whatever their titles.
     `field_for` gives the field for a new subject, in a format that has fields.
     An archive has `parts`, which gives each of its files alone.
+    `cut` gives a reader for each batch, in a format whose batches can be read apart.
     """
 
     name: str
@@ -172,6 +189,7 @@ class RecordFile(NamedTuple):
     rows_join: bool = True
     field_for: Callable[[Term], Field] | None = None
     parts: Callable[[], Iterator["RecordFile"]] | None = None
+    cut: Callable[[Cutting], Iterator[Reader]] | None = None
 
 
 def year_in(date: str) -> int | None:

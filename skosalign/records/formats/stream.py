@@ -13,6 +13,7 @@ from skosalign.io import files
 from skosalign.io.fields import Field
 from skosalign.io.files import Source
 from skosalign.io.pieces import Piece, Unfit
+from skosalign.io.spans import Span
 from skosalign.records.batch import (
     DELETED,
     RECORDS,
@@ -20,7 +21,9 @@ from skosalign.records.batch import (
     UNSAID,
     Batch,
     Changes,
+    Cutting,
     PassedOver,
+    Reader,
     RecordFile,
     RecordRow,
     Stamp,
@@ -74,25 +77,55 @@ def record_file(
 ) -> RecordFile:
     """A file that `pieces` cuts into records, each of which `parse` reads."""
 
-    def batches(_whole: bool) -> Iterator[Batch]:
-        batch, number, offset = _Builder(), 0, 0
-        for data, is_record, is_deleted in pieces(source):
-            if batch.size >= BATCH_BYTES or len(batch.records) >= BATCH_RECORDS:
-                yield batch.built()
-                batch = _Builder()
-            if is_record:
-                number += 1
-                where = f"{source.name}, record {number}"
-                batch.add(data, _deleted if is_deleted else parse, where, offset)
-            else:
-                batch.pieces.append(data)
-            batch.size += len(data)
-            offset += len(data)
-        yield batch.built()
+    def cut(_cutting: Cutting) -> Iterator[Reader]:
+        number = offset = 0
+        for some in _batched(pieces(source)):
+            span = Span(b"".join(piece.data for piece in some), source.shared_path, offset)
+            layout = [(len(data), is_record, is_deleted) for data, is_record, is_deleted in some]
+            yield partial(_read, source.name, parse, span, layout, number, offset)
+            number += sum(piece.is_record for piece in some)
+            offset += len(span.data)
+
+    def batches(whole: bool) -> Iterator[Batch]:
+        return (read() for read in cut(Cutting(whole)))
 
     if (own := files.suffix(source.name)) not in (*suffixes, *TABLE_SUFFIXES):
         suffixes += (own,) * bool(own)
-    return RecordFile(source.name, format, suffixes, batches, False, field_for)
+    return RecordFile(source.name, format, suffixes, batches, False, field_for, cut=cut)
+
+
+def _batched(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
+    some, size, records = list[Piece](), 0, 0
+    for piece in pieces:
+        if size >= BATCH_BYTES or records >= BATCH_RECORDS:
+            yield some
+            some, size, records = [], 0, 0
+        some.append(piece)
+        size += len(piece.data)
+        records += piece.is_record
+    yield some
+
+
+def _read(
+    name: str,
+    parse: Callable[[bytes], Record],
+    span: Span,
+    layout: list[tuple[int, bool, bool]],
+    number: int,
+    offset: int,
+) -> Batch:
+    """`layout` has the length and kind of each piece. The last two count what came before."""
+    batch, start = _Builder(), 0
+    for length, is_record, is_deleted in layout:
+        data = span.data[start : start + length]
+        if is_record:
+            number += 1
+            where = f"{name}, record {number}"
+            batch.add(data, _deleted if is_deleted else parse, where, offset + start)
+        else:
+            batch.pieces.append(data)
+        start += length
+    return batch.built()
 
 
 def _deleted(_data: bytes) -> Record:
@@ -103,7 +136,6 @@ class _Builder:
     """Collects the records of one batch."""
 
     def __init__(self) -> None:
-        self.size = 0
         self.pieces: list[bytes] = []
         self.records: list[RecordRow] = []
         self._subjects: list[tuple[int, int, str, int, int, float, int]] = []
