@@ -1,6 +1,7 @@
 """Records in XML. Each is parsed alone, and new elements are spliced into its text."""
 
 import codecs
+import heapq
 import re
 from collections.abc import Iterator
 from xml.parsers import expat
@@ -12,8 +13,11 @@ from skosalign.io.files import Source
 from skosalign.io.pieces import Piece, Unfit, check_length
 
 MAX_DEPTH = 200
-PREFIX = rb"(?:[\w.-]{1,50}:)?"
+_MAX_PREFIX = 50
+PREFIX = rb"(?:[\w.-]{1,%d}+:)?" % _MAX_PREFIX
 _MARKUP = rb"(?s)<(?:!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|(!ENTITY)|(/?)%s%s(?:\s[^<>]*)?>)"
+#: Begins a comment, a CDATA section or a declaration. A search for a rare first byte is quick.
+_EXCLAMATION = re.compile(rb"!(?<=<!)")
 _DELETED = re.compile(rb"""<%sheader\s[^<>]*status\s*=\s*["']deleted["']""" % PREFIX)
 
 
@@ -53,11 +57,10 @@ def pieces(source: Source, content: re.Pattern[bytes], name: bytes = b"record") 
     def _piece(data: bytes) -> Piece:
         return Piece(data, bool(content.search(_uncommented(data))))
 
-    markup = re.compile(_MARKUP % (PREFIX, name))
     rest, last, is_bare, is_deleted = b"", b"", None, False
     for block in source.blocks():
         rest, start = rest + block, 0
-        for tag in markup.finditer(rest):
+        for tag in _markup(rest, name):
             if tag[1]:
                 raise InputError(source.name, "it declares XML entities, which are never expanded")
             if tag[2] is not None and (end := tag.end() if tag[2] else tag.start()) > start:
@@ -76,8 +79,19 @@ def pieces(source: Source, content: re.Pattern[bytes], name: bytes = b"record") 
         raise InputError(source.name, "the file is truncated: its last closing tag is missing")
 
 
+def _markup(data: bytes, name: bytes) -> Iterator[re.Match[bytes]]:
+    """The matches of `_MARKUP`. Most tags are others, so it is tried only where it may match."""
+    markup, end = re.compile(_MARKUP % (PREFIX, name)), 0
+    hints = (_EXCLAMATION.finditer(data), re.finditer(name + rb"[\s>]", data))
+    for hint in heapq.merge(*(map(re.Match.start, found) for found in hints)):
+        start = data.rfind(b"<", max(end, hint - _MAX_PREFIX - len("</:")), hint)
+        if start >= 0 and (tag := markup.match(data, start)):
+            yield tag
+            end = tag.end()
+
+
 def _uncommented(data: bytes) -> bytes:
-    return re.sub(rb"(?s)<!--.*?(?:-->|\Z)", b"", data)
+    return re.sub(rb"(?s)<!--.*?(?:-->|\Z)", b"", data) if b"!" in data else data
 
 
 class Element:

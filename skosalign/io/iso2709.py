@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from operator import methodcaller
+from functools import cache
+from itertools import accumulate
+from operator import attrgetter
 
 from skosalign.io import iso5426, marc8
 from skosalign.io.fields import MARC8, Field, MarcRecord
@@ -18,6 +20,9 @@ _LEADER = re.compile(rb"(\d{5})[ -~]{7}(\d{5})[ -~]{7}")
 _START = re.compile(rb"(\d{5})[a-z][ -~]{18}\d{12}")
 _DIRECTORY = re.compile(rb"(?:[0-9A-Za-z]{3}\d{9})*\x1e")
 _ENTRY = re.compile(r"(...)(....)(.....)")
+_TAG = re.compile(r"([0-9A-Za-z]{3}).........")
+#: To look a number up is quicker than to write it again.
+_LENGTH, _POSITION = cache("{:04}".format), cache("{:05}".format)
 _LINK = re.compile(rb"\x1f8([^\x1f]*)")
 
 
@@ -49,9 +54,10 @@ class Record(MarcRecord):
         self.tags, self._fields = _split(data)
         self._unicode = encoding != MARC8 if encoding else data[9:10] == b"a"
         self.leader, self._own = data[:24].decode(), ""
+        self._charset = "utf-8" if self._unicode else MARC8
 
     def read_as(self, encoding: str) -> None:
-        self._own = encoding
+        self._own = self._charset = encoding
         if encoding not in _CHARSETS:
             self.data.decode(encoding)
 
@@ -72,15 +78,10 @@ class Record(MarcRecord):
             )
 
     def _text(self, place: int, exact: bool) -> str:
-        data = self._fields[place]
-        errors, encoding = "strict" if exact else "ignore", self._charset
-        if encoding in _CHARSETS:
-            return str(_CHARSETS[encoding].decode(data, errors))
-        return data.decode(encoding, errors)
-
-    @property
-    def _charset(self) -> str:
-        return self._own or ("utf-8" if self._unicode else MARC8)
+        data, errors = self._fields[place], "strict" if exact else "ignore"
+        if self._charset in _CHARSETS:
+            return str(_CHARSETS[self._charset].decode(data, errors))
+        return data.decode(self._charset, errors)
 
     def line(self, place: int, exact: bool = True) -> str:
         indicators, mark, body = self._text(place, exact).replace("$", "$$").partition("\x1f")
@@ -105,35 +106,40 @@ class Record(MarcRecord):
         )
 
     def rebuilt(self, gone: set[int], new: dict[int, list[Field]]) -> bytes:
-        fields = list(zip(self.tags, self._fields, strict=True))
-        fields = spliced(fields, gone, new, lambda field: (field.tag, self._encoded(field)))
-        entries, start = [], 0
-        for tag, field in fields:
-            if (length := len(field) + 1) > MAX_FIELD:
-                raise Unfit(f"a field would be longer than {MAX_FIELD:,} bytes")
-            entries.append(f"{tag}{length:04}{start:05}")
-            start += length
+        fields = spliced(self._fields, gone, new, self._encoded)
+        sizes = [len(field) + 1 for field in fields]
+        if max(sizes, default=0) > MAX_FIELD:
+            raise Unfit(f"a field would be longer than {MAX_FIELD:,} bytes")
         base = 25 + 12 * len(fields)
-        if base + start + 1 > MAX_RECORD:
+        if (length := base + sum(sizes) + 1) > MAX_RECORD:
             raise Unfit(f"it would be longer than {MAX_RECORD:,} bytes; MARCXML has no such limit")
         old, coding = self.data, b"a" if self._unicode and not self._own else self.data[9:10]
-        leader = b"%05d" % (base + start + 1) + old[5:9] + coding + old[10:12] + b"%05d" % base
-        head = leader + old[17:24] + "".join(entries).encode()
-        return _FIELD_END.join([head, *(field for _, field in fields), _RECORD_END])
+        leader = b"%05d%b%b%b%05d%b" % (length, old[5:9], coding, old[10:12], base, old[17:24])
+        directory = _directory(spliced(self.tags, gone, new, attrgetter("tag")), sizes)
+        return _FIELD_END.join([leader + directory.encode(), *fields, _RECORD_END])
 
     def _encoded(self, field: Field) -> bytes:
-        if field.content:
-            return field.content.encode()
-        name = self._charset
-        encode = _CHARSETS[name].encode if name in _CHARSETS else methodcaller("encode", name)
+        if content := field.content:
+            return content.encode()
+        name, parts = self._charset, [field.indicators, *map("".join, field.subfields)]
         try:
-            subfields = [encode(code + value) for code, value in field.subfields]
-            return _SUBFIELD.join([encode(field.indicators), *subfields])
+            if name in _CHARSETS:
+                return _SUBFIELD.join(map(_CHARSETS[name].encode, parts))
+            return "\x1f".join(parts).encode(name)
         except UnicodeEncodeError as error:
             problem = (
                 f'{name.upper()} cannot hold "{field.first("a")}"; convert the records to UTF-8'
             )
             raise Unfit(problem) from error
+
+
+def _directory(tags: list[str], sizes: list[int]) -> str:
+    """For fields that are stored in the order of their tags. A size includes the field's end."""
+    entries = tags * 3
+    entries[0::3] = tags
+    entries[1::3] = map(_LENGTH, sizes)
+    entries[2::3] = map(_POSITION, list(accumulate(sizes, initial=0))[:-1])
+    return "".join(entries)
 
 
 def _split(data: bytes) -> tuple[list[str], list[bytes]]:
@@ -143,21 +149,26 @@ def _split(data: bytes) -> tuple[list[str], list[bytes]]:
     if int(leader[1]) != len(data) or not data.endswith(_RECORD_END):
         raise Unfit(f"it has {len(data):,} bytes and no proper end, or its leader a wrong length")
     base = int(leader[2])
+    *fields, rest = data[base:-1].split(_FIELD_END)
+    directory = data[24:base].decode("latin-1")
+    tags, sizes = _TAG.findall(directory), [len(field) + 1 for field in fields]
+    if len(tags) == len(fields) and not rest and directory == _directory(tags, sizes) + "\x1e":
+        return tags, fields
+    # The fields may be stored in another order than the directory's.
     if not _DIRECTORY.fullmatch(data, 24, base):
         raise Unfit("its directory is broken")
     stored, start = {}, 0
-    *fields, rest = data[base:-1].split(_FIELD_END)
     for field in fields:
         stored[len(field) + 1, start] = field
         start += len(field) + 1
-    entries = _ENTRY.findall(data[24 : base - 1].decode())
+    entries = _ENTRY.findall(directory)
     try:
         fields = [stored.pop((int(length), int(start))) for _, length, start in entries]
     except KeyError:
         rest = data
     if rest or stored:
         raise Unfit("its directory does not match its fields")
-    return [entry[0] for entry in entries], fields
+    return tags, fields
 
 
 def _is_utf8(data: bytes) -> bool:

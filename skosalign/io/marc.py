@@ -37,10 +37,9 @@ def syntax_of(source: Source, encoding: str = "") -> Syntax | None:
     """The syntax of the file, if it is MARC. `encoding` is the one that the user names."""
     if not (module := next((one for one in _SYNTAXES if one.is_start(source.head)), None)):
         return None
+    parse = module.Record
     if module is marcxml:
-        encoding = elements.encoding_of(source, encoding)
+        parse, encoding = marcxml.parse, elements.encoding_of(source, encoding)
     elif module is not iso2709:
         encoding = text_encoding(source, encoding)
-    return Syntax(
-        module.NAME, module.SUFFIXES, module.pieces, lambda data: module.Record(data, encoding)
-    )
+    return Syntax(module.NAME, module.SUFFIXES, module.pieces, lambda data: parse(data, encoding))

@@ -19,7 +19,7 @@ _FULL_STOP = r"([^\s.]{2})\."
 
 def joined(texts: Iterable[str]) -> str:
     """Several names or languages as one text, each of them once."""
-    return BAR.join(dict.fromkeys(filter(None, (text.strip() for text in texts))))
+    return BAR.join(dict.fromkeys(filter(None, map(str.strip, texts))))
 
 
 def tidied(records: pl.DataFrame) -> pl.DataFrame:

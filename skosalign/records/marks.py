@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from skosalign.io.fields import TEXT, UNIMARC, Field
@@ -34,8 +35,9 @@ class Marked(NamedTuple):
 
 def of_fields(fields: Sequence[Field]) -> list[str]:
     """The check value of each of the fields that a record gains."""
-    owns = [_digest(_words(field)) + _digest(_ids(field)[:1]) for field in fields]
-    return [own + _of_all(owns) for own in owns]
+    owns = list(map(_own, fields))
+    of_all = _of_all(owns)
+    return [own + of_all for own in owns]
 
 
 def of_word(word: str) -> str:
@@ -101,6 +103,11 @@ def with_notes(
 def gone(place: int) -> Subject:
     """What stands for a deleted subject whose mark is at the place."""
     return Subject(GONE, place, Origin.OURS, state=State.EDITED)
+
+
+@lru_cache(2**15)
+def _own(field: Field) -> str:
+    return _digest(_words(field)) + _digest(_ids(field)[:1])
 
 
 def _id_codes(field: Field) -> str:

@@ -1,13 +1,14 @@
 """What a MARC 21 record means in any syntax: its subjects, who made them, and how they change."""
 
 import re
+import time
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from functools import lru_cache
 from itertools import count, takewhile
 
 from skosalign.core.errors import SkosalignError
 from skosalign.core.vocabulary import Concept
-from skosalign.io.fields import MARK, TEXT, Field, MarcRecord
+from skosalign.io.fields import MARK, TEXT, Field, MarcRecord, values_in
 from skosalign.records import description, marks
 from skosalign.records.batch import (
     DELETED,
@@ -106,6 +107,8 @@ _TWIN = "="
 _PROVENANCE = "883"
 #: Begins the `$u` of our 883, which ends in the check value.
 _CHECK = "urn:skosalign:check:"
+#: Older records run several codes together, as in "engfre".
+_LANGUAGE = re.compile(r"[a-z]{2,3}")
 _LINK = re.compile(r"\s*(\d{1,9})")
 #: Leader position 06 of community information, holdings, classification and authority records.
 _OTHER_TYPES = frozenset("quvxywz")
@@ -364,13 +367,24 @@ def check_kind(marc: MarcRecord) -> None:
 
 
 def time_stamp() -> Field:
-    return Field.control("005", f"{datetime.now():%Y%m%d%H%M%S}.0")
+    return _time_field(int(time.time()))
+
+
+def today() -> str:
+    """As in "20240131"."""
+    return time_stamp().content[:8]
+
+
+@lru_cache(1)
+def _time_field(second: int) -> Field:
+    return Field.control("005", time.strftime("%Y%m%d%H%M%S.0", time.localtime(second)))
 
 
 def _name(line: str) -> str:
     """A name with `$5` belongs to one copy, as that of a former owner does."""
-    field = Field.parse(line)
-    return "" if field.all("5") else " ".join(field.all("abcdq" if line[1] == "0" else "ab"))
+    if "$5" in line and values_in(line, "5"):
+        return ""
+    return " ".join(values_in(line, "abcdq" if line[1] == "0" else "ab"))
 
 
 class Bibliographic(Record):
@@ -378,7 +392,6 @@ class Bibliographic(Record):
 
     def __init__(self, marc: MarcRecord) -> None:
         self._marc, self.tags = marc, marc.tags
-        self._control, self._line = marc.first_control, marc.first_line
         check_kind(marc)
         marc.check_encoding()
         self.data = marc.data
@@ -386,22 +399,19 @@ class Bibliographic(Record):
 
     def _read(self) -> None:
         """Find the id, the description and the subjects."""
-        tags = self.tags
-        self.id, self.agency = self._control("001").strip(), self._control("003").strip()
-        self.title = " ".join(Field.parse(self._line("245")).all("abnp"))
-        names = (self._marc.line(p, exact=False) for p, tag in enumerate(tags) if tag in _NAMES)
-        self.creator = description.joined(map(_name, names))
-        # Older records run several codes together, as in "engfre".
-        codes = re.findall(r"[a-z]{2,3}", " ".join(Field.parse(self._line("041")).all("a")))
-        self.language = description.joined([self._control("008")[35:38], *codes])
-        self.year = year_in(self._control("008")[7:11]) or year_in(
-            " ".join(Field.parse(self._line(tag)).first("c") for tag in ("264", "260"))
+        marc, tags = self._marc, self.tags
+        control, first, line = marc.first_control, marc.first_line, marc.line
+        self.id, self.agency, codes = control("001").strip(), control("003").strip(), control("008")
+        self.title = " ".join(values_in(first("245"), "abnp"))
+        names = [_name(line(place, False)) for place, tag in enumerate(tags) if tag in _NAMES]
+        self.creator, self.language = description.joined(names), codes[35:38].strip()
+        if "041" in tags:
+            others = _LANGUAGE.findall(" ".join(values_in(first("041"), "a")))
+            self.language = description.joined([self.language, *others])
+        self.year = year_in(codes[7:11]) or year_in(
+            " ".join(Field.parse(first(tag)).first("c") for tag in ("264", "260"))
         )
-        self.subjects = [
-            Subject(MARK + self._marc.line(place), place)
-            for place, tag in enumerate(tags)
-            if tag in TAGS
-        ]
+        self.subjects = [Subject(MARK + line(p), p) for p, tag in enumerate(tags) if tag in TAGS]
         if _SCRIPT in tags:
             self._read_scripts()
         if _PROVENANCE in tags:
@@ -459,27 +469,22 @@ class Bibliographic(Record):
     def edited(self, edit: Edit) -> bytes:
         """Each new field gets an 883 of its own, and an 883 goes with the last of its fields."""
         linked = self._linked()
-        groups = [
-            ({p for p in places if self.tags[p] == _PROVENANCE}, places)
-            for places in linked.values()
-        ]
-        orphans = {p for notes, places in groups if places & edit.removed for p in notes}
-        needed = {p for notes, places in groups if places - notes - edit.removed for p in notes}
-        gone = edit.removed | (orphans - needed)
-        free = (number for number in count(1) if linked.get(number, set()) <= gone)
-        maker, today = FINAL if edit.final else MAKER, f"{date.today():%Y%m%d}"
-        fields = [field_for(term) for term, _ in edit.added]
-        added = zip(fields, edit.added, marks.of_fields(fields), strict=True)
+        gone = edit.removed | self._orphans(linked, edit.removed) if edit.removed else set()
+        free = (number for number in count(1) if number not in linked or linked[number] <= gone)
+        maker, day = ("a", FINAL if edit.final else MAKER), ("d", today())
+        added = zip(edit.fields, edit.added, marks.of_fields(edit.fields), strict=True)
         subjects, notes = [], []
         for field, (_, confidence), check in sorted(added, key=lambda one: one[0].tag):
             link = ("8", f"{next(free)}\\p")
-            subjects.append(field._replace(subfields=(link, *field.subfields)))
-            note = link, ("a", maker), ("c", f"{confidence:.3f}"), ("d", today)
-            notes.append(Field(_PROVENANCE, "0 ", (*note, ("u", _CHECK + check))))
+            subjects.append(Field(field.tag, field.indicators, (link, *field.subfields)))
+            note = link, maker, ("c", f"{confidence:.3f}"), day, ("u", _CHECK + check)
+            notes.append(Field(_PROVENANCE, "0 ", note))
         new: dict[int, list[Field]] = {}
-        places = {tag: self._place_for(tag) for tag in {field.tag for field in subjects + notes}}
+        place, kind = 0, ""
         for field in subjects + notes:
-            new.setdefault(places[field.tag], []).append(field)
+            if kind != (kind := "6" if field.tag[0] == "6" else field.tag):
+                place = self._place_for(field.tag)
+            new.setdefault(place, []).append(field)
         for field in reversed(self._stamps(edit.stamp)):
             if field.tag in self.tags:
                 gone.add(place := self.tags.index(field.tag))
@@ -487,6 +492,15 @@ class Bibliographic(Record):
             else:
                 new.setdefault(self._place_for(field.tag), []).insert(0, field)
         return self._marc.rebuilt(gone, new)
+
+    def _orphans(self, linked: dict[int, set[int]], removed: set[int]) -> set[int]:
+        """The places of the 883 fields that lose the last of their fields."""
+        groups = [
+            ({p for p in places if self.tags[p] == _PROVENANCE}, places)
+            for places in linked.values()
+        ]
+        touched = {p for notes, places in groups if places & removed for p in notes}
+        return touched - {p for notes, places in groups if places - notes - removed for p in notes}
 
     def _stamps(self, stamp: Stamp) -> list[Field]:
         """The new 005 and 040. An agency that made the last change too is not named again."""
@@ -501,6 +515,8 @@ class Bibliographic(Record):
 
     def _place_for(self, new: str) -> int:
         """Headings follow those that are there, as the first is taken for the main subject."""
-        if new[0] == "6" and (same := [p for p, tag in enumerate(self.tags) if tag[0] == "6"]):
-            return same[-1] + 1
-        return next((p for p, tag in enumerate(self.tags) if tag > new), len(self.tags))
+        tags = self.tags
+        for place in range(len(tags), 0, -1) if new[0] == "6" else ():
+            if tags[place - 1][0] == "6":
+                return place
+        return next((place for place, tag in enumerate(tags) if tag > new), len(tags))

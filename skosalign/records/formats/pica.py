@@ -222,7 +222,7 @@ class _Record(Record):
         """A new field goes where its tag sorts, which is before any holdings."""
         gone = edit.removed | {self._notes[place] for place in edit.removed & self._notes.keys()}
         tags = ["" if place in gone else tag for place, tag in enumerate(self._record.tags)]
-        added = [(field_for(term), confidence) for term, confidence in edit.added]
+        added = list(zip(edit.fields, (confidence for _, confidence in edit.added), strict=True))
         new: dict[int, list[Field]] = {}
         for field in sorted(_apart(_marked(added, edit.final), tags), key=lambda one: one.tag):
             before = [p for p, tag in enumerate(self._record.tags) if "" < tag <= field.tag]

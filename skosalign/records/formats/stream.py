@@ -37,12 +37,16 @@ DAMAGED = "Damaged records, which are not read and never changed"
 
 
 class Edit(NamedTuple):
-    """The places of the subjects that go, and the new ones with their confidences."""
+    """The places of the subjects that go, and the new ones with their confidences.
+
+    In a format that has fields, `fields` has that of each new subject.
+    """
 
     removed: set[int]
     added: list[tuple[Term, float]]
     final: bool
     stamp: Stamp
+    fields: list[Field]
 
 
 class Record(ABC):
@@ -82,7 +86,7 @@ def record_file(
         for some in _batched(pieces(source)):
             span = Span(b"".join(piece.data for piece in some), source.shared_path, offset)
             layout = [(len(data), is_record, is_deleted) for data, is_record, is_deleted in some]
-            yield partial(_read, source.name, parse, span, layout, number, offset)
+            yield partial(_read, source.name, parse, field_for, span, layout, number, offset)
             number += sum(piece.is_record for piece in some)
             offset += len(span.data)
 
@@ -109,6 +113,7 @@ def _batched(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
 def _read(
     name: str,
     parse: Callable[[bytes], Record],
+    field_for: Callable[[Term], Field] | None,
     span: Span,
     layout: list[tuple[int, bool, bool]],
     number: int,
@@ -125,7 +130,7 @@ def _read(
         else:
             batch.pieces.append(data)
         start += length
-    return batch.built()
+    return batch.built(field_for)
 
 
 def _deleted(_data: bytes) -> Record:
@@ -154,10 +159,10 @@ class _Builder:
             data, self._readable[position] = record.data, (len(self.pieces), record)
             about = record.title, record.year, record.creator, record.language
             self.records.append(RecordRow(record.id or where, *about))
-            self._subjects += ((position, UNSAID, *subject) for subject in record.subjects)
+            self._subjects += [(position, UNSAID, *subject) for subject in record.subjects]
         self.pieces.append(data)
 
-    def built(self) -> Batch:
+    def built(self, field_for: Callable[[Term], Field] | None) -> Batch:
         damaged = [f"{row.id} {row.damage}" for row in self.records if row.damage]
         agencies = {position: record.agency for position, (_, record) in self._readable.items()}
         cases = {DAMAGED: damaged} | self._passed
@@ -167,7 +172,7 @@ class _Builder:
             len(self.records) + sum(map(len, self._passed.values())),
             # `Notice.of` would shorten the examples, and cut off the reason.
             tuple(Notice(what, len(some), tuple(some[:3])) for what, some in cases.items() if some),
-            partial(_write, self.pieces, self._readable),
+            partial(_write, self.pieces, self._readable, field_for),
             agencies=pl.Series(list(map(agencies.get, range(len(self.records)))), dtype=pl.String),
         )
 
@@ -181,17 +186,26 @@ def _reason(error: Exception) -> str:
 
 
 def _write(
-    pieces: list[bytes], readable: dict[int, tuple[int, Record]], changes: Changes, output: Output
+    pieces: list[bytes],
+    readable: dict[int, tuple[int, Record]],
+    field_for: Callable[[Term], Field] | None,
+    changes: Changes,
+    output: Output,
 ) -> dict[int, str]:
     final, pieces, refused = set(changes.final), list(pieces), {}
     changed = {*changes.removed["record"], *changes.added["record"]}
     edits = {
-        position: Edit(set(), [], position in final, changes.stamp) for position in sorted(changed)
+        position: Edit(set(), [], position in final, changes.stamp, [])
+        for position in sorted(changed)
     }
     for position, place in changes.removed["record", "place"].iter_rows():
         edits[position].removed.add(place)
-    for position, concept, confidence in changes.added.iter_rows():
-        edits[position].added.append((changes.term(concept), confidence))
+    terms = {c: changes.term(c) for c in changes.added["concept"].unique(maintain_order=True)}
+    fields = {concept: field_for(term) for concept, term in terms.items()} if field_for else {}
+    for position, concept, confidence in changes.added.rows():
+        edits[position].added.append((terms[concept], confidence))
+        if fields:
+            edits[position].fields.append(fields[concept])
     for position, edit in edits.items():
         place, record = readable[position]
         try:

@@ -1,7 +1,6 @@
 """What a UNIMARC record means in any syntax. Its headings are read and made as those of MARC 21."""
 
 import re
-from datetime import date
 from itertools import takewhile
 
 from skosalign.io import iso5426
@@ -163,7 +162,7 @@ class Bibliographic(Record):
     def edited(self, edit: Edit) -> bytes:
         """A new field follows those whose tags are not higher, and gets a note of its own."""
         tags = self._marc.tags
-        fields = [field_for(term) for term, _ in edit.added]
+        fields = list(edit.fields)
         notes = marks.notes(list(map(_keyed, fields)), [c for _, c in edit.added], edit.final)
         fields += (Field(_NOTE, "  ", (("a", note),)) for note in notes)
         fields += self._stamps(edit.stamp)
@@ -179,9 +178,7 @@ class Bibliographic(Record):
         """The new 005, and an 801 for the modifying agency unless it is the last one already."""
         fields = [marc21.time_stamp()] * stamp.time
         country = tuple(("a", code) for code in re.findall("^([A-Z]{2})-", stamp.agency))
-        source = Field(
-            "801", " 2", (*country, ("b", stamp.agency), ("c", f"{date.today():%Y%m%d}"))
-        )
+        source = Field("801", " 2", (*country, ("b", stamp.agency), ("c", marc21.today())))
         old = [self._field(p, exact=False) for p, tag in enumerate(self._marc.tags) if tag == "801"]
         return fields + [source] * bool(stamp.agency and old[-1:] != [source])
 
