@@ -19,7 +19,7 @@ from skosalign.core import provenance
 from skosalign.core.alignment import ACCEPTED, NUMBERS, Alignment
 from skosalign.core.errors import InputError, SkosalignError
 from skosalign.core.iris import OURS
-from skosalign.io import detect, files, headers, tables
+from skosalign.io import checksums, detect, files, headers, tables
 from skosalign.io.detect import VERSION_KEY
 from skosalign.io.files import DECISIONS, File, check_writable, failing, real_path
 from skosalign.io.rdf import Rdf
@@ -100,10 +100,10 @@ def _holds_mappings(source: files.Source) -> bool:
 
 def _in_alignment(source: files.Source) -> str | None:
     try:
-        content = source.content()
-        if files.is_intact(content):
+        if checksums.is_intact(source):
             return None
-        checksum = files.stated_checksum(content)
+        content = source.content()
+        checksum = checksums.stated_checksum(content)
         if not (checksum or VERSION_KEY.encode() in content):
             return None if _OUR_MAPPING.encode() in content else _FOREIGN
         document = detect.read(source)
@@ -130,7 +130,7 @@ def _is_unedited(table: tables.Table, checksum: bytes | None) -> bool:
     """
     alignment = read(table)
     contents = (b"".join(write(alignment, separator)) for separator in "\t,")
-    content = next((c for c in contents if checksum in (None, files.stated_checksum(c))), None)
+    content = next((c for c in contents if checksum in (None, checksums.stated_checksum(c))), None)
     if content is None:
         return False
     ours = tables.read(content.decode(), table.name)

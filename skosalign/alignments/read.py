@@ -1,17 +1,23 @@
 """Reads alignments from a file, a graph or an endpoint, in any of the formats."""
 
+import logging
 from collections.abc import Mapping
+from os import PathLike
 from typing import TypeAlias
 
-from skosalign.alignments.formats import FORMATS
+from skosalign.alignments.formats import FORMATS, table
 from skosalign.alignments.formats.links import NO_COUNTERPART, UNSUPPORTED
 from skosalign.alignments.formats.rows import REPEATS
 from skosalign.core.alignment import COMPOUND, Alignment
 from skosalign.core.errors import report
 from skosalign.core.messages import commonest
+from skosalign.io import detect
 from skosalign.io.detect import Document, Input
 from skosalign.io.encodings import takes_encoding
-from skosalign.vocabularies.read import load
+from skosalign.io.endpoint import refuse_url
+from skosalign.io.files import Source
+
+log = logging.getLogger(__name__)
 
 AlignmentInput: TypeAlias = "Input | Alignment"
 
@@ -21,9 +27,23 @@ def read_alignment(alignment: AlignmentInput, *, encoding: str = "") -> Alignmen
     """Read an alignment from a table, EDOAL, level 0, SKOS, SSSOM or JSKOS, or from a graph."""
     if isinstance(alignment, Alignment):
         return alignment
-    result = alignment_in(load(alignment))
+    if isinstance(alignment, str | PathLike):
+        refuse_url(alignment)
+        log.info("Reading %s", alignment)
+        source = Source(alignment)
+        if (result := streamed_alignment(source)) is None:
+            result = alignment_in(detect.read(source))
+    else:
+        from skosalign.vocabularies.read import load  # slow to import
+
+        result = alignment_in(load(alignment))
     report(result.notices)
     return result
+
+
+def streamed_alignment(source: Source) -> Alignment | None:
+    """The alignment, if skosalign wrote the file. It is read in parts, and may have any size."""
+    return table.read_intact(source)
 
 
 def holds_alignment(document: Document) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from skosalign.alignments.read import alignment_in, facts_of, holds_alignment
+from skosalign.alignments.read import alignment_in, facts_of, holds_alignment, streamed_alignment
 from skosalign.core.errors import Notice, SkosalignError
 from skosalign.core.iris import SKOS
 from skosalign.core.records import Records
@@ -62,6 +62,8 @@ def inspect(file: RecordsInput, **keywords: Any) -> Inspection:
     if isinstance(first, str | PathLike):
         refuse_url(first)
         source = Source(first)
+        if (alignment := streamed_alignment(source)) is not None:
+            return Inspection("alignment", facts_of(alignment), alignment.notices)
         if vocabulary := in_own_format(source):
             return _vocabulary(vocabulary)
         if found := opening.streamed(source, options):

@@ -12,7 +12,7 @@ from skosalign.alignments.decisions import (
     read_undecided,
     renaming_for,
 )
-from skosalign.alignments.read import AlignmentInput, read_alignment
+from skosalign.alignments.read import AlignmentInput, read_alignment, streamed_alignment
 from skosalign.alignments.write import as_edoal, credited
 from skosalign.core import minting
 from skosalign.core.alignment import Alignment
@@ -24,7 +24,7 @@ from skosalign.engine.verdicts import applied
 from skosalign.io import rdf
 from skosalign.io.detect import Document, Input, Mappings
 from skosalign.io.encodings import takes_encoding
-from skosalign.io.files import File
+from skosalign.io.files import File, Source
 from skosalign.io.rdf import Rdf
 from skosalign.io.tables import Table
 from skosalign.publishing import conversion, run
@@ -113,7 +113,9 @@ def convert(
     A table (.tsv, .csv) and EDOAL (.rdf) lose nothing. Any other format is written by `publish`.
     """
     protection.check_outputs([output], [alignment, decisions])
-    document = alignment if isinstance(alignment, Alignment | Vocabulary) else _opened(alignment)
+    document = (
+        alignment if isinstance(alignment, Alignment | Vocabulary) else opened(alignment, _streamed)
+    )
     if isinstance(document, Vocabulary) or (
         isinstance(document, Table | Rdf) and conversion.is_vocabulary(document, output, format)
     ):
@@ -125,6 +127,13 @@ def convert(
         return conversion.write_all(rules, output, base_iri)
     request = Request(conversion.lossy_format(output, format), Aim(), None, base_iri, without_iri)
     return conversion.write_published(decided(rules, alignment, decisions), output, request)
+
+
+def _streamed(source: Source) -> Alignment | Vocabulary | None:
+    if (rules := streamed_alignment(source)) is None:
+        return in_dump(source, WITHOUT_LOSS)
+    report(rules.notices)
+    return rules
 
 
 def _opened(given: Input) -> Vocabulary | Document:

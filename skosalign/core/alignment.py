@@ -47,6 +47,16 @@ COLUMNS = pl.Schema(
 REJECTED = pl.Schema({"left": pl.String(), "right": pl.String()})
 
 
+class _Concepts(dict[str, list[str]]):
+    """The concepts on each side of a table. Alignments that have the same table share them."""
+
+    def __init__(self, table: pl.DataFrame | None = None) -> None:
+        self.table = table
+
+    def __missing__(self, side: str) -> list[str]:
+        return self.setdefault(side, [] if self.table is None else concepts_in(self.table[side]))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Alignment:
     """Rules as the columns of `table`; iterate to get them as `Rule`s.
@@ -85,6 +95,11 @@ class Alignment:
     classes: Classes = field(default_factory=Classes)
     clues: Clues | None = None
     rejected: pl.DataFrame = field(default_factory=REJECTED.to_frame)
+    _concepts: _Concepts = field(default_factory=_Concepts, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self._concepts.table is not self.table:
+            object.__setattr__(self, "_concepts", _Concepts(self.table))
 
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> Self:
@@ -104,7 +119,7 @@ class Alignment:
             yield Rule(Expression.parse(left), relation, Expression.parse(right), *evidence)
 
     def __eq__(self, other: object) -> bool:
-        names = self.__dataclass_fields__.keys() - {"table", "rejected", "notices"}
+        names = self.__dataclass_fields__.keys() - {"table", "rejected", "notices", "_concepts"}
         return (
             isinstance(other, Alignment)
             and self.table.equals(other.table)
@@ -117,11 +132,11 @@ class Alignment:
     @cached_property
     def source_concepts(self) -> list[str]:
         """The concepts that the rules or the clues name."""
-        return _named_in(self.table["left"], self.clues.sources if self.clues else None)
+        return _named_in(self._concepts["left"], self.clues.sources if self.clues else None)
 
     @cached_property
     def target_concepts(self) -> list[str]:
-        return _named_in(self.table["right"], self.clues.targets if self.clues else None)
+        return _named_in(self._concepts["right"], self.clues.targets if self.clues else None)
 
     def with_rules(self, rules: Iterable[Rule]) -> Self:
         """This alignment with other rules, which are applied in the same way.
@@ -146,7 +161,7 @@ class Alignment:
             {concept: texts[concept] for concept in used if concept in texts}
             for texts in (self.labels, self.fields)
         )
-        return replace(self, table=table, labels=labels, fields=fields)
+        return replace(bare, labels=labels, fields=fields)
 
     @cached_property
     def curve_of_rules(self) -> Curve | None:
@@ -222,12 +237,16 @@ class Alignment:
 
     def digest(self) -> str:
         """A short checksum of the rules."""
-        return hashlib.sha256(self.table.write_csv().encode()).hexdigest()[:16]
+        digest = hashlib.sha256(self.table.clear().write_csv().encode())
+        for part in self.table.iter_slices(100_000):
+            digest.update(part.write_csv(include_header=False).encode())
+        return digest.hexdigest()[:16]
 
 
-def _named_in(sides: pl.Series, others: pl.DataFrame | None) -> list[str]:
-    concepts = concepts_in(sides)
-    return concepts if others is None else sorted({*concepts, *others["concept"]})
+def _named_in(concepts: list[str], others: pl.DataFrame | None) -> list[str]:
+    if others is None:
+        return concepts.copy()
+    return pl.Series(concepts, dtype=pl.String).append(others["concept"]).unique().sort().to_list()
 
 
 def tabulate(rules: Iterable[Rule]) -> pl.DataFrame:
@@ -253,14 +272,29 @@ def ordered(table: pl.DataFrame) -> pl.DataFrame:
     table = completed(table).with_columns(
         pl.col("confidence").round(6), pl.col("accepted").replace(False, None)
     )
-    ranks = pl.DataFrame({name: coded(table[name])[1] for name in IDENTITY})
-    repeats = ranks.hash_rows().n_unique() < len(ranks)
-    keys = ["left", -table["confidence"], "right", "relation"]
+    repeats = table.select(IDENTITY).hash_rows().n_unique() < len(table)
+    if not repeats and _rises([table["left"], -table["confidence"], *table["right", "relation"]]):
+        return table
+    left, relation, right = (coded(table[name])[1] for name in IDENTITY)
+    keys = [left, -table["confidence"], right, relation]
     if repeats:  # Which one stays must not depend on the order of the rows.
         keys += table.select(~ACCEPTED, *NUMBERS, "reason").get_columns()
-    if not (order := ranks.select(pl.arg_sort_by(keys)).to_series()).is_sorted():
-        table = table[order]
+    table = table[table.select(pl.arg_sort_by(keys)).to_series()]
     return table.unique(IDENTITY, keep="first", maintain_order=True) if repeats else table
+
+
+def _rises(keys: list[pl.Series]) -> bool:
+    """Whether each row comes after the one before it. This is far quicker than sorting."""
+    rows = pl.int_range(1, max(len(keys[0]), 1), eager=True)
+    for key in keys:
+        if len(rows) < len(key) - 1:
+            later, earlier = key.gather(rows), key.gather(rows - 1)
+        else:
+            later, earlier = key[1:], key[:-1]
+        if not (later >= earlier).all(ignore_nulls=False):
+            return False
+        rows = rows.filter(later == earlier)
+    return rows.is_empty()
 
 
 def completed(table: pl.DataFrame) -> pl.DataFrame:

@@ -16,6 +16,8 @@ from skosalign.core.errors import SkosalignError
 from skosalign.core.messages import excerpt
 
 MAX_BRANCHES = 10_000
+#: Sides of up to so many words are joined from a column for each word, which is quicker.
+_FEW_WORDS = 7
 _IRI = re.compile(r'[A-Za-z][\w+.-]*:[^\s<>"{}|^`\\]*')
 KEYWORDS = ("AND", "OR", "NOT")
 _JOINT = " (?:AND NOT|AND|OR) "
@@ -194,10 +196,41 @@ def terms(expressions: pl.Series) -> pl.DataFrame:
     )
 
 
+class Words:
+    """A column of expressions taken apart. `distinct` has each concept and keyword once."""
+
+    def __init__(self, expressions: pl.Series) -> None:
+        kind = pl.Categorical(pl.Categories.random())
+        self._lists = expressions.str.split(" ")
+        words = self._lists.cast(pl.List(kind))
+        self._codes = words.to_physical()
+        count = 1 + self._codes.explode().to_frame().select(pl.all().cast(int).max().fill_null(-1))
+        codes = pl.int_range(count.item(), dtype=pl.UInt32, eager=True)
+        self.distinct = codes.cat.to(kind).cast(pl.String)
+
+    @property
+    def concepts(self) -> pl.Series:
+        """The distinct concepts, sorted."""
+        return self.distinct.filter(~self.distinct.is_in(list(KEYWORDS))).sort()
+
+    def spelled(self, old: pl.Series, new: pl.Series) -> pl.Series:
+        """The expressions with the `new` name for each `old` one."""
+        longest = self._codes.list.len().max()
+        if not isinstance(longest, int) or longest > _FEW_WORDS or self._codes.has_nulls():
+            return self._lists.list.eval(pl.element().replace(old, new)).list.join(" ")
+        names = self.distinct.replace(old, new)
+        words = (names.gather(self._codes.list.get(n, null_on_oob=True)) for n in range(longest))
+        joined = pl.concat_str(map(pl.lit, words), separator=" ", ignore_nulls=True)
+        return pl.select(joined.alias(self._lists.name)).to_series()
+
+    def renamed(self, names: Mapping[str, str]) -> pl.Series:
+        old, new = (pl.Series(list(texts), dtype=pl.String) for texts in (names, names.values()))
+        return self.spelled(old, new)
+
+
 def concepts_in(expressions: pl.Series) -> list[str]:
     """The distinct concepts, sorted."""
-    words = _distinct(expressions).str.split(" ").explode().drop_nulls().unique().sort()
-    return words.filter(~words.is_in(list(KEYWORDS))).to_list()
+    return Words(_distinct(expressions)).concepts.to_list()
 
 
 def named_in(sides: Iterable[str]) -> list[str]:
@@ -207,21 +240,16 @@ def named_in(sides: Iterable[str]) -> list[str]:
 
 def renamed(expressions: pl.Series, names: Mapping[str, str]) -> pl.Series:
     """The expressions with another name for each concept that has one in `names`."""
-    old, new = (pl.Series(list(texts), dtype=pl.String) for texts in (names, names.values()))
-    return per_distinct(
-        expressions,
-        lambda texts: texts.str.split(" ").list.eval(pl.element().replace(old, new)).list.join(" "),
-    )
+    return per_distinct(expressions, lambda texts: Words(texts).renamed(names))
 
 
 def canonical(expressions: pl.Series) -> pl.Series:
     """The one text of each expression: terms and branches sorted, and none repeated."""
     texts = _distinct(expressions)
+    texts = texts.filter(~is_single(texts))
     words = texts.str.splitn(" ", 4).struct.rename_fields(["a", "joint", "b", "rest"])
     # Nearly all sides are one concept or an ordered pair, and need no parsing.
-    in_order = pl.col("joint").is_null() | (
-        (pl.col("joint") == "AND") & (pl.col("a") < pl.col("b")) & pl.col("rest").is_null()
-    )
+    in_order = (pl.col("joint") == "AND") & (pl.col("a") < pl.col("b")) & pl.col("rest").is_null()
     others = texts.filter(~words.struct.unnest().select(in_order).to_series())
     if others.is_empty():
         return expressions
@@ -236,12 +264,17 @@ def per_distinct(texts: pl.Series, function: Callable[[pl.Series], pl.Series]) -
 
 def coded(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct texts, sorted, and the place of each text among them."""
-    distinct = _distinct(texts)
     if texts.is_sorted():
-        return distinct, texts.rle_id()
-    distinct = distinct.sort()
+        is_new = _is_new(texts)
+        return texts.filter(is_new), (is_new.cum_sum() - 1)
+    distinct = texts.unique().sort()
     return distinct, texts.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)
 
 
 def _distinct(texts: pl.Series) -> pl.Series:
-    return texts.filter(texts.ne_missing(texts.shift())) if texts.is_sorted() else texts.unique()
+    return texts.filter(_is_new(texts)) if texts.is_sorted() else texts.unique()
+
+
+def _is_new(texts: pl.Series) -> pl.Series:
+    """Marks the first text, and each that differs from the one before it."""
+    return pl.Series(texts.name, [True])[: len(texts)].append(texts[1:].ne_missing(texts[:-1]))

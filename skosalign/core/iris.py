@@ -98,7 +98,7 @@ def short_names(iris: Iterable[str], prefixes: Mapping[str, str]) -> dict[str, s
     names = {base: name for name, base in prefixes.items()}
     return {
         iri: f"{names[base]}:{iri[len(base) :]}"
-        if base in names and not re.search("[,;]", iri)
+        if base in names and "," not in iri and ";" not in iri
         else f"<{iri}>"
         for iri in iris
         for base in [namespace(iri)]
@@ -110,7 +110,7 @@ def full_name(name: str, prefixes: Mapping[str, str]) -> str | None:
     prefix, colon, rest = name.partition(":")
     if name.startswith("<") and name.endswith(">"):
         name = name[1:-1]
-    elif any(after in ("http", "https", *prefixes) for after in re.findall(r"[,;](\w+):", rest)):
+    elif ":" in rest and {"http", "https", *prefixes} & {*re.findall(r"[,;](\w+):", rest)}:
         return None  # two concepts, with no AND or OR between them
     elif colon and prefix in prefixes and not rest.startswith("//"):
         name = prefixes[prefix] + rest

@@ -2,12 +2,10 @@
 
 import logging
 import re
-from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, Union
 
 from skosalign.core.errors import InputError
-from skosalign.core.progress import meanwhile
 from skosalign.io import files, guards, headers, rdf, tables
 from skosalign.io.encodings import GUESSED
 from skosalign.io.endpoint import Endpoint, refuse_url
@@ -51,11 +49,9 @@ def load(given: "files.File | rdflib.Graph") -> Document:
 
 def read(source: files.Source) -> Document:
     """The document in a file."""
-    if source.head.startswith(f"# {VERSION_KEY}".encode()):
-        content = source.content()
-        is_intact = meanwhile(files.is_intact, content)
-        if table := tables.read_bytes(content, source.name):
-            return replace(table, is_intact=is_intact.result())
+    is_ours = source.head.startswith(f"# {VERSION_KEY}".encode())
+    if is_ours and (table := tables.read_bytes(source.content(), source.name)):
+        return table
     return parse(text_of(source), source.name)
 
 

@@ -29,11 +29,8 @@ MAX_BYTES = 2**30
 BLOCK = 2**23
 DECISIONS = ".decisions.tsv"
 _HEAD = 2**20
+_MAX_LINE = 2**27
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.-]+)""")
-CHECKSUM = "checksum"
-#: A writer puts this where the checksum is to stand.
-BLANK_CHECKSUM = "skosalign-crc-00000000"
-_WRITTEN = re.compile(rb"skosalign-crc-[0-9a-f]{8}")
 
 
 class Source:
@@ -57,6 +54,19 @@ class Source:
             raise InputError(self.name, "the gzip file is truncated or damaged") from error
         except OSError as error:
             raise InputError(self.name, f"cannot be read: {error.strerror}") from error
+
+    def lines(self, size: int, start: int = 0) -> Iterator[bytes]:
+        """The content from `start`, in blocks of whole lines."""
+        rest = b""
+        for block in self.blocks(size):
+            block, start = block[start:], max(start - len(block), 0)
+            if end := block.rfind(b"\n") + 1:
+                yield rest + memoryview(block)[:end]
+                rest = b""
+            if len(rest := rest + block[end:]) > _MAX_LINE:
+                raise InputError(self.name, f"a line has no end within {_MAX_LINE >> 20} MiB")
+        if rest:
+            yield rest
 
     def raw(self) -> BinaryIO:
         """The file as it is stored, open for reading."""
@@ -266,34 +276,3 @@ def failing(output: File) -> Iterator[None]:
         raise
     except OSError as error:
         raise SkosalignError(f"{output} cannot be written: {error.strerror}") from error
-
-
-def with_checksum(chunks: Iterable[str]) -> Iterator[bytes]:
-    """The content, with its checksum in the place of the first `BLANK_CHECKSUM`."""
-    content, blank = [chunk.encode() for chunk in chunks], BLANK_CHECKSUM.encode()
-    place = next(n for n, chunk in enumerate(content) if blank in chunk)
-    content[place] = content[place].replace(blank, _checksum(content), 1)
-    yield from content
-
-
-def stated_checksum(content: bytes) -> bytes | None:
-    """The checksum that is written in the content."""
-    found = _WRITTEN.search(content)
-    return found and found[0]
-
-
-def is_intact(content: bytes) -> bool:
-    """Whether the content has a checksum, and is byte for byte as it was written."""
-    if not (found := _WRITTEN.search(content)):
-        return False
-    view = memoryview(content)
-    return found[0] == _checksum(
-        [view[: found.start()], BLANK_CHECKSUM.encode(), view[found.end() :]]
-    )
-
-
-def _checksum(chunks: Iterable[bytes | memoryview]) -> bytes:
-    crc = 0
-    for chunk in chunks:
-        crc = zlib.crc32(chunk, crc)
-    return f"{BLANK_CHECKSUM[:-8]}{crc:08x}".encode()

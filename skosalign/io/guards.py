@@ -1,5 +1,6 @@
 """Checks that the RDF parser lacks: it accepts truncated XML, and has no limits of its own."""
 
+import html
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,6 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import chain, pairwise
 from typing import Any
 from xml.parsers import expat
-from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -128,7 +128,7 @@ def writable_xml(text: str) -> str:
 
 
 def _plain_text(found: re.Match[str]) -> str:
-    return "\n" * found[0].count("\n") if found[1] is None else escape(found[1])
+    return "\n" * found[0].count("\n") if found[1] is None else html.escape(found[1], False)
 
 
 def _at_end(error: expat.ExpatError) -> bool:

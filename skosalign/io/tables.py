@@ -37,8 +37,7 @@ class Table:
 
     `rows` has the column `line`, and a column for each place in `header`: "0", "1" and so on.
     `filling` has the `line` and `text` of the lines above the header and of the empty rows, so that
-    a writer can put them back. Its text is null for a repeated header. `is_intact` says that the
-    file's checksum is right.
+    a writer can put them back. Its text is null for a repeated header.
     """
 
     name: str
@@ -50,7 +49,6 @@ class Table:
     notices: tuple[Notice, ...]
     header_line: int
     filling: pl.DataFrame
-    is_intact: bool = False
 
     def expect(self, kind: headers.Kind) -> None:
         """Refuse a table of another kind."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from itertools import islice
 from os import PathLike
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from skosalign.core.errors import InputError, report
 from skosalign.core.vocabulary import Vocabulary
@@ -20,6 +20,7 @@ from skosalign.vocabularies.formats import annif, glossary, jskos, marc21, skos
 log = logging.getLogger(__name__)
 
 VocabularyInput: TypeAlias = "Input | Vocabulary"
+Read = TypeVar("Read")
 
 #: The formats that are neither RDF nor a table with a header. They are tried in this order.
 FORMATS = (
@@ -45,7 +46,7 @@ def load(given: Input) -> Document:
     return remote.read(given)
 
 
-def opened(given: Input, stream: Callable[[Source], Vocabulary | None]) -> Vocabulary | Document:
+def opened(given: Input, stream: Callable[[Source], Read | None]) -> Vocabulary | Read | Document:
     """Like `load`, but a file in one of the `FORMATS`, or one that `stream` takes, is read."""
     if not isinstance(given, str | PathLike):
         return load(given)

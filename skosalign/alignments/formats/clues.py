@@ -9,10 +9,12 @@
 looks like a number or a date, so a spreadsheet changes none.
 """
 
+import io
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from skosalign.alignments.formats import settings
@@ -45,6 +47,8 @@ _CLUES, _CLUE, _TARGET, _SOURCE, _POINTS = TAGS = (
 )
 _SCALES = ("whole", "without_subjects")
 _IS_SUBJECT = pl.col("kind") == int(Kind.SUBJECT)
+_LINK = pl.Schema(dict.fromkeys(("number", "hits", "weight"), pl.Int32()))
+_AS_CSV = bytes.maketrans(b" =", b"\n/")
 _DAMAGE = (ValueError, KeyError, IndexError, pl.exceptions.PolarsError)
 
 
@@ -88,18 +92,38 @@ def _general_rows(clues: Clues) -> Iterator[tuple[str, ...]]:
 
 
 def _clue_rows(clues: Clues, names: Mapping[str, str]) -> pl.DataFrame:
-    links = clues.links.with_columns(text=pl.format("{}={}/{}", "target", "hits", "weight"))
-    by_clue = links.group_by("clue").agg(
-        pl.col("text").str.join(" "), best=pl.col("target").get(pl.col("hits").arg_max())
-    )
+    best = clues.links.group_by("clue").agg(best=pl.col("target").get(pl.col("hits").arg_max()))
     terms = clues.terms.with_row_index("clue").cast({"clue": pl.Int32})
-    terms = terms.join(by_clue, "clue", "left", suffix="s", maintain_order="left")
+    terms = terms.join(
+        best.sort("clue").with_columns(texts=_link_texts(clues.links)),
+        "clue",
+        "left",
+        maintain_order="left",
+    )
     before, after = wording(pl.col("kind"))
     text = pl.when(_IS_SUBJECT).then(pl.col("text").replace(dict(names))).otherwise("text")
-    best = "→ " + pl.lit(clues.targets["name"].gather(terms["best"]))
+    arrow = "→ " + pl.lit(clues.targets["name"].gather(terms["best"]))
     records = pl.format("records {}", "support")
-    cells = pl.lit(_CLUE), before + text + after, best, records, pl.col("texts"), pl.lit("")
+    cells = pl.lit(_CLUE), before + text + after, arrow, records, pl.col("texts"), pl.lit("")
     return terms.select(_cells(*cells)).fill_null("")
+
+
+def _link_texts(links: pl.DataFrame) -> pl.Series:
+    """The links of each clue that has some. Millions of numbers are written quickest as CSV."""
+    links, file = links[_order(links["clue"])], io.BytesIO()
+    links["target", "hits", "weight"].write_csv(file, include_header=False, separator="/")
+    signs = np.frombuffer(file.getbuffer(), np.uint8)
+    signs[np.flatnonzero(signs == ord("/"))[::2]] = ord("=")
+    goes_on = np.diff(links["clue"].to_numpy(), append=-1) == 0
+    signs[np.flatnonzero(signs == ord("\n"))[goes_on]] = ord(" ")
+    return pl.Series(file.getvalue().decode().splitlines(), dtype=pl.String)
+
+
+def _order(numbers: pl.Series) -> pl.Series:
+    """The positions that sort the numbers, of which equal ones keep their order."""
+    keys = (numbers.to_numpy().astype(np.int64) << 32) + np.arange(len(numbers))
+    keys.sort()
+    return pl.Series(keys.astype(np.uint32))
 
 
 class Stored(NamedTuple):
@@ -184,22 +208,21 @@ def _read(rows: pl.DataFrame, prefixes: Mapping[str, str]) -> tuple[Clues, pl.Da
 
 def _links(texts: pl.Series, numbers: pl.Series) -> pl.DataFrame:
     """A link to a target whose row has been deleted is left out."""
-    text = pl.col("text")
-    links = texts.str.split(" ").alias("text").to_frame().with_row_index("clue").explode("text")
-    parts = text.str.replace("=", "/", literal=True).str.split_exact("/", 2)
-    links = (
-        links.lazy()
-        .filter(text != "")
-        .select("clue", parts.struct.rename_fields(["number", "hits", "weight"]).struct.unnest())
-        .cast(pl.Int32)
-        .join(numbers.to_frame().lazy().with_row_index("target"), "number")
-        .select(*LINKS)
-        .cast(LINKS)
-        .collect()
+    lines = texts.str.join(" ").cast(pl.Binary).item().translate(_AS_CSV)
+    links = pl.read_csv(
+        b"number/hits/weight\n" + lines, separator="/", schema=_LINK, quote_char=None
     )
-    if any(column.has_nulls() for column in links):
+    links = links.filter(pl.any_horizontal(pl.all().is_not_null()))
+    counts = texts.str.count_matches("=", literal=True).to_numpy()
+    if len(links) != counts.sum() or any(column.has_nulls() for column in links):
         raise ValueError("a link is incomplete")
-    return links.sort(pl.col("target").cast(pl.Int64) * len(texts) + pl.col("clue"))
+    places = pl.int_range(len(numbers), dtype=pl.Int32, eager=True)
+    target = links["number"]
+    if not (numbers.equals(places) and target.is_between(0, len(numbers) - 1).all()):
+        target = target.replace_strict(numbers, places, default=None)
+    clue = pl.Series(np.repeat(np.arange(len(texts), dtype=np.int32), counts))
+    links = links.with_columns(clue=clue, target=target).select(*LINKS).drop_nulls().cast(LINKS)
+    return links[_order(links["target"])]
 
 
 def _scale(rows: pl.DataFrame) -> Scale | None:

@@ -6,17 +6,16 @@ title or a name, which people read, they are replaced by their full-width forms.
 """
 
 import hashlib
+import html
 import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, reduce
-from importlib.metadata import version
 from operator import and_, or_
 from pathlib import Path
 from urllib.parse import quote, unquote
-from xml.sax.saxutils import escape, quoteattr
 
 import polars as pl
 
@@ -44,7 +43,7 @@ from skosalign.core.iris import (
 )
 from skosalign.core.messages import plain
 from skosalign.core.rule import Rule
-from skosalign.io.files import BLANK_CHECKSUM, CHECKSUM, with_checksum
+from skosalign.io.checksums import BLANK_CHECKSUM, CHECKSUM, with_checksum
 from skosalign.io.rdf import Literal, Rdf, Term
 
 #: The Alignment format has no sign for "~". This is MELT's word for it.
@@ -297,6 +296,8 @@ def write(
 
 
 def _lines(alignment: Alignment, is_cell: pl.Series | None, level0: bool) -> Iterator[str]:
+    from importlib.metadata import version  # slow to import
+
     cells, weak = alignment.table, alignment.table.clear()
     if is_cell is not None:
         cells, weak = cells.filter(is_cell), cells.filter(~is_cell)
@@ -343,6 +344,14 @@ def _credit(key: str, text: str) -> str:
     if is_iri(text) and "&" in text:  # Any other sign would make it another address.
         return f" <dct:{key} rdf:resource={quoteattr(text)}/>"
     return f" <dct:{key}>{text.translate(_FULL_WIDTH)}</dct:{key}>"
+
+
+def escape(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def quoteattr(iri: str) -> str:
+    return f'"{escape(iri)}"'
 
 
 def _safe(text: str) -> str:

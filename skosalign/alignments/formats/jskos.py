@@ -14,8 +14,9 @@ from skosalign.core.iris import SEMAPV, SKOS, is_iri, main_namespace, mended
 from skosalign.core.messages import plain
 from skosalign.core.vocabulary import Text, preferred
 from skosalign.io import guards
+from skosalign.io.checksums import BLANK_CHECKSUM, with_checksum
 from skosalign.io.detect import Mappings
-from skosalign.io.files import BLANK_CHECKSUM, suffix, with_checksum
+from skosalign.io.files import suffix
 
 SUFFIXES = (".json", ".ndjson", ".jsonl")
 _BUNDLES = {"memberSet": " AND ", "memberList": " AND ", "memberChoice": " OR "}

@@ -14,9 +14,9 @@ import numpy as np
 import polars as pl
 
 from skosalign.core import provenance
-from skosalign.core.alignment import NUMBERS, Alignment, tidy
+from skosalign.core.alignment import NUMBERS, Alignment, ordered
 from skosalign.core.errors import InputError, Notice
-from skosalign.core.expression import KEYWORDS, concepts_in, per_distinct, renamed
+from skosalign.core.expression import KEYWORDS, Words, canonical, coded, per_distinct
 from skosalign.core.iris import full_name
 from skosalign.core.messages import excerpt, plain
 from skosalign.core.progress import meanwhile
@@ -54,15 +54,16 @@ _RETYPED = "Words that have turned into another number or a date, skipped"
 def read_rules(
     rows: pl.DataFrame, prefixes: Mapping[str, str], name: str, ours: bool = False
 ) -> pl.DataFrame:
-    """Typed columns with full IRIs, from text columns and `line`, row for row.
+    """Typed columns with canonical sides, from text columns and `line`, row for row.
 
+    Numbers may be typed already, and columns that a rule can do without may be missing.
     A blank confidence counts as 1 if all are blank, or if skosalign wrote the file (`ours`).
     """
 
     def check(valid: pl.Series, column: str, demand: str) -> None:
         for row in rows.filter(~valid.fill_null(False)).head(1).iter_rows(named=True):
-            problem = f'the {column} "{excerpt(row[column])}" must be {demand}'
-            raise InputError(name, problem, row["line"])
+            problem = f'the {column} "{excerpt(str(row[column]))}" must be {demand}'
+            raise InputError(name, problem, row.get("line"))
 
     def side(column: str) -> pl.Series:
         return per_distinct(rows[column], lambda texts: expressions(column, texts))
@@ -75,53 +76,69 @@ def read_rules(
                 spaced = spaced.str.replace_all(rf"(?i)(^| ){keyword} ", f"${{1}}{keyword} ")
             valid = texts.filter(spaced.str.contains(_GRAMMAR[column]))
             check(rows[column].is_in(valid.implode()), column, _FORMS[column])
-        iris = {}
-        for word in concepts_in(spaced):
+        words, iris = Words(spaced), {}
+        for word in words.concepts.to_list():
             if iri := full_name(word, prefixes):
                 iris[word] = iri
             else:
                 demand = f"made of <IRIs> and declared prefixes, which {excerpt(word)} is not"
                 check(~rows[column].str.extract_all(r"\S+").list.contains(word), column, demand)
-        return renamed(spaced, iris)
+        return canonical(words.renamed(iris))
+
+    def blank(column: str) -> pl.Series:
+        if column not in rows:
+            return pl.repeat(True, len(rows), eager=True)
+        cells = rows[column]
+        return (cells == "").fill_null(True) if cells.dtype == pl.String else cells.is_null()
 
     def whole(column: str) -> pl.Series:
         low, high = NUMBERS[column]
-        digits = rows[column]
-        if (numbers := digits.cast(pl.Int64, strict=False)).null_count() > (digits == "").sum():
+        if column not in rows:
+            return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True).alias(column)
+        digits, is_blank = rows[column], blank(column)
+        if (numbers := digits.cast(pl.Int64, strict=False)).null_count() > is_blank.sum():
             digits = digits.str.replace(r"[.,]0{1,2}$", "").str.replace("\N{MINUS SIGN}", "-")
             numbers = digits.cast(pl.Int64, strict=False)
-        valid = numbers.is_between(low, high) | (digits == "")
+        valid = numbers.is_between(low, high) | is_blank
         check(valid, column, f"a whole number from {low} to {high}, in plain digits")
         return numbers
 
     left = meanwhile(side, "left")
     # A rule that a person wrote may leave its confidence out; a learned one has lost it.
-    written = (rows["confidence"] == "") & (rows["support"] == "") & (rows["strength"] == "")
-    stated = rows["confidence"].zip_with(~written, pl.Series(["1"]))
-    confidence = stated.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    written = blank("confidence") & blank("support") & blank("strength")
+    confidence = rows["confidence"]
+    if confidence.dtype == pl.String:
+        confidence = confidence.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    confidence = confidence.zip_with(~written, pl.Series([1.0]))
     check(confidence.is_between(0, 1), "confidence", "a number from 0 to 1")
-    check(rows["relation"] != "", "relation", "given, as < or =")
-    names = {text: re.sub(".*[#:]", "", text) for text in rows["relation"].unique()}
-    spellings = {text: RELATIONS.get(name.lower(), plain(text)) for text, name in names.items()}
-    marks = {text: provenance.imported_reason(name) or None for text, name in names.items()}
-    relation = rows["relation"].replace(spellings)
-    reason = per_distinct(
-        rows["reason"], lambda texts: texts.str.replace_all(_GAP, " ").replace("", None)
-    )
-    reason = reason.fill_null(rows["relation"].replace_strict(marks, return_dtype=pl.String))
-    blank = written & (not ours and not written.all())
-    accepted = per_distinct(rows["accepted"], lambda texts: texts.str.to_lowercase())
-    check(accepted.is_in(["", "no", "false", "yes", "true"]), "accepted", "yes, or empty")
-    accepted = accepted.is_in(["yes", "true"])
-    others = relation, side("right"), confidence, *map(whole, NUMBERS), reason, accepted
-    return provenance.with_unrated(pl.DataFrame([left.result(), *others]), blank)
+    check(~blank("relation"), "relation", "given, as < or =")
+    texts, codes = coded(rows["relation"])
+    names = {text: re.sub(".*[#:]", "", text) for text in texts}
+    spellings = [RELATIONS.get(name.lower(), plain(text)) for text, name in names.items()]
+    marks = [provenance.imported_reason(name) or None for name in names.values()]
+    relation = pl.Series("relation", spellings, pl.String).gather(codes)
+    reason = pl.Series("reason", marks, pl.String).gather(codes)
+    if not blank("reason").all():
+        given = per_distinct(
+            rows["reason"].fill_null(""),
+            lambda texts: texts.str.replace_all(_GAP, " ").replace("", None),
+        )
+        reason = given.fill_null(reason)
+    accepted = ~blank("accepted")
+    if accepted.any():
+        answers = per_distinct(rows["accepted"].fill_null(""), lambda t: t.str.to_lowercase())
+        check(answers.is_in(["", "no", "false", "yes", "true"]), "accepted", "yes, or empty")
+        accepted = answers.is_in(["yes", "true"])
+    others = relation, side("right"), confidence, *map(whole, NUMBERS), reason
+    rules = pl.DataFrame([left.result(), *others]).with_columns(accepted=accepted)
+    return provenance.with_unrated(rules, written & (not ours and not written.all()))
 
 
 def assemble(
     table: pl.DataFrame, labels: Mapping[str, str], fields: Mapping[str, str] = {}
 ) -> Alignment:
-    """An alignment of the rules that a reader found, with notices of what is odd in them."""
-    rules = tidy(table)
+    """An alignment of the rules that `read_rules` gave, with notices of what is odd in them."""
+    rules = ordered(table)
     unknown = rules.filter(~pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))["relation"]
     notices = []
     if repeats := len(table) - len(rules):

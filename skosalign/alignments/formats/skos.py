@@ -20,7 +20,8 @@ from skosalign.core.iris import (
     namespace,
 )
 from skosalign.io import rdf
-from skosalign.io.files import BLANK_CHECKSUM, suffix, with_checksum
+from skosalign.io.checksums import BLANK_CHECKSUM, with_checksum
+from skosalign.io.files import suffix
 from skosalign.io.rdf import TYPE, Literal, Rdf, Statement, Term
 from skosalign.vocabularies.formats import owl, skos
 

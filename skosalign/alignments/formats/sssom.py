@@ -15,8 +15,9 @@ from skosalign.core.iris import CurieMap, is_iri
 from skosalign.core.messages import excerpt
 from skosalign.core.provenance import Justification
 from skosalign.io import headers
+from skosalign.io.checksums import BLANK_CHECKSUM, CHECKSUM, with_checksum
 from skosalign.io.detect import Mappings
-from skosalign.io.files import BLANK_CHECKSUM, CHECKSUM, File, decode, read_bytes, with_checksum
+from skosalign.io.files import File, decode, read_bytes
 
 _NO_CONCEPT = re.compile("property|literal|composed")
 SUFFIXES = (".tsv",)

@@ -1,5 +1,7 @@
 """An alignment as a table: settings, a header, one rule a row, and an end mark."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -15,13 +17,13 @@ from skosalign.alignments.formats.rows import (
     side_check,
     with_edits,
 )
-from skosalign.core.alignment import IDENTITY, Alignment
+from skosalign.core.alignment import IDENTITY, NUMBERS, Alignment
 from skosalign.core.errors import InputError, Notice
-from skosalign.core.expression import KEYWORDS, coded, concepts_in, is_single, renamed
+from skosalign.core.expression import KEYWORDS, Words, coded, is_single
 from skosalign.core.iris import choose_prefixes, short_names
 from skosalign.core.messages import plain
 from skosalign.core.progress import meanwhile
-from skosalign.io import files, tables
+from skosalign.io import checksums, files, tables
 from skosalign.io.detect import VERSION_KEY
 from skosalign.io.tables import Table
 
@@ -52,61 +54,76 @@ SPREADSHEET_ROWS = 2**20 - 50
 _RESERVED = rf"\\|^\?$|\b(?:{'|'.join(KEYWORDS)})\b"
 #: Stands in a row's words for a concept that has no label.
 _NO_LABEL = "?"
+_SIDES = ("left", "right")
+_TYPES = {"confidence": pl.Float64, **dict.fromkeys(NUMBERS, pl.Int64)}
+#: Rules are written so many at a time, and read in blocks of so many bytes.
+_ROWS, _BLOCK = 2**15, 2**22
 
 
 def write(alignment: Alignment, separator: str) -> Iterator[bytes]:
     """The words come first, as they are what a person reads."""
-    return files.with_checksum(_lines(alignment, separator))
+    return checksums.with_checksum(_lines(alignment, separator))
 
 
-def _lines(alignment: Alignment, separator: str) -> Iterator[str]:
+def _lines(alignment: Alignment, separator: str) -> Iterator[str | bytes]:
     concepts = {"left": alignment.source_concepts, "right": alignment.target_concepts}
     table = alignment.table
     prefixes = choose_prefixes(concepts["left"] + concepts["right"])
-    names = short_names(concepts["left"] + concepts["right"], prefixes)
-
-    def columns(side: str) -> pl.DataFrame:
-        """The columns of one side. Each distinct side is worked out once."""
-        sides, codes = coded(table[side])
-
-        def in_words(texts: Mapping[str, str]) -> pl.Series:
-            labels = dict(
-                zip(concepts[side], _escaped(map(texts.get, concepts[side])), strict=True)
-            )
-            return tables.as_text(renamed(sides, labels))
-
-        short = renamed(sides, names)
-        words = in_words(alignment.labels) if alignment.labels else sides.str.head(0)
-        has_fields = any(concept in alignment.fields for concept in concepts[side])
-        written = {
-            side: short,
-            f"{side}_words": words,
-            f"{side}_fields": in_words(alignment.fields) if has_fields else None,
-            f"{side}_check": side_check(short, words),
-        }
-        return pl.DataFrame(written)[codes]
-
-    left, below = meanwhile(columns, "left"), meanwhile(clues.write, alignment, prefixes)
-    above = settings.write(alignment, prefixes) | {files.CHECKSUM: files.BLANK_CHECKSUM}
-    for key, value in above.items():
-        yield from tables.line([f"# {key}", tables.as_text(pl.Series([value]))[0]], separator)
-
-    rows = table.with_columns(
-        tables.as_text(table["relation"]),
-        tables.as_text(table["reason"]),
-        *columns("right"),
-        *left.result(),
-        accepted=pl.when("accepted").then(pl.lit("yes")),
+    below = meanwhile(clues.write, alignment, prefixes)
+    above = settings.write(alignment, prefixes) | {checksums.CHECKSUM: checksums.BLANK_CHECKSUM}
+    keys, values = (pl.Series(list(texts)) for texts in (above, above.values()))
+    yield from tables.lines(
+        pl.DataFrame({"0": "# " + keys, "1": tables.as_text(values)}), separator
     )
-    rows = rows.with_columns(row_check(*rows["left_check", "right_check", "confidence"]))
-    rows = rows.select(title for title in _HEADER if rows[title].count() or title in _NEEDED)
-    yield from tables.line(rows.columns, separator)
-    yield from tables.lines(rows, separator)
+
+    names = {side: _names(alignment, side, concepts[side], prefixes) for side in _SIDES}
+    filled = {c.name for one in (table, *names.values()) for c in one if c.count()}
+    titles = [t for t in _HEADER if t in filled or t in _NEEDED or (t == CHECK and len(table))]
+    yield from tables.line(titles, separator)
+    for part in table.iter_slices(_ROWS):
+        texts = pl.DataFrame(tables.as_text(part[t]) for t in ("relation", "reason") if t in titles)
+        rows = part.with_columns(
+            *tables.with_quotes(texts, separator),
+            *(
+                cells
+                for side in _SIDES
+                for cells in _side_cells(part[side], names[side], separator)
+            ),
+            accepted=pl.when("accepted").then(pl.lit("yes")),
+        )
+        rows = rows.with_columns(row_check(*rows["left_check", "right_check", "confidence"]))
+        file = io.BytesIO()
+        rows[titles].write_csv(file, include_header=False, separator=separator, quote_style="never")
+        yield file.getvalue()
     texts = below.result()
-    blanks = (pl.lit(None, pl.String).alias(title) for title in rows.columns[texts.width :])
+    blanks = (pl.lit(None, pl.String).alias(title) for title in titles[texts.width :])
     texts = texts.with_columns(*map(tables.as_text, texts[:, 1:]), *blanks)
     yield from tables.lines(texts, separator) if len(texts) else ()
     yield END + "\n"
+
+
+def _names(
+    alignment: Alignment, side: str, concepts: list[str], prefixes: Mapping[str, str]
+) -> pl.DataFrame:
+    """What stands for each `concept`, in sorted order, in the columns of one side."""
+    names = {"concept": concepts, side: list(short_names(concepts, prefixes).values())}
+    if alignment.labels:
+        names[f"{side}_words"] = _escaped(map(alignment.labels.get, concepts))
+    if alignment.fields and not alignment.fields.keys().isdisjoint(concepts):
+        names[f"{side}_fields"] = _escaped(map(alignment.fields.get, concepts))
+    return pl.DataFrame(names, dict.fromkeys(names, pl.String))
+
+
+def _side_cells(column: pl.Series, names: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """The cells of one side, as they stand in a line. Each distinct side is worked out once."""
+    sides, codes = coded(column)
+    words, title = Words(sides), f"{column.name}_words"
+    names = names[names["concept"].search_sorted(words.concepts)]
+    short, *others = (words.spelled(names["concept"], n).alias(n.name) for n in names[:, 1:])
+    texts = {short.name: short, title: sides.str.head(0)}
+    texts |= {cells.name: tables.as_text(cells) for cells in others}
+    check = side_check(short, texts[title]).alias(f"{column.name}_check")
+    return tables.with_quotes(pl.DataFrame(texts), separator).with_columns(check)[codes]
 
 
 def holds_alignment(table: Table) -> bool:
@@ -120,9 +137,7 @@ def read(table: Table) -> Alignment:
         raise InputError(table.name, "this holds decisions; name the alignment they are about")
     if table.place("left") is None:
         table = _as_rules(table)
-    lines = (_SETTING.fullmatch("\t".join(row).strip()) for row in table.above)
-    found = {line[1].lower(): tables.from_text(pl.Series([line[2]]))[0] for line in lines if line}
-    settings.check_version(found, table.name)
+    found = _settings(table.above, table.name)
     first = table.rows["0"].str.strip_chars()
     is_comment, is_end = first.str.starts_with("#"), first.str.contains(f"(?i)^{END}$")
     if VERSION_KEY in found and not is_end.any():
@@ -135,15 +150,11 @@ def read(table: Table) -> Alignment:
     # Mostly all comments are at the end, and cutting them off copies nothing.
     count = len(rows) - int(is_comment.sum())
     rows = rows.filter(~is_comment) if is_comment[:count].any() else rows[:count]
-    if table.is_intact:  # No row has been edited.
-        rows = rows.with_columns(pl.lit("").alias(CHECK))
     rows = rows.with_columns(tables.from_text(rows["relation"]), tables.from_text(rows["reason"]))
     rules = read_rules(rows, settings.prefixes(found), table.name, VERSION_KEY in found)
     rules, rows, edits = with_edits(rules, rows, table.name)
-    words = meanwhile(_texts, rules, rows, "words")
-    alignment = settings.apply(found, assemble(rules, {}), table.name)
-    fields = _texts(rules, rows, "fields")
-    labels = {concept: shown for concept, text in words.result().items() if (shown := plain(text))}
+    words = {title: (rules[side], rows[title]) for side in _SIDES for title in _wordings(side)}
+    alignment = _alignment(rules, words, found, table.name)
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
     notices = edits + Notice.of("Columns that are no part of an alignment, skipped", foreign)
@@ -151,9 +162,132 @@ def read(table: Table) -> Alignment:
         "Rows that begin with #, skipped", first.filter(is_comment & ~is_end & ~is_clue).to_list()
     )
     notices += () if is_end.any() else table.notices
-    labels, fields = {**alignment.labels, **labels}, {**alignment.fields, **fields}
-    whole = replace(alignment, labels=labels, fields=fields, notices=notices + alignment.notices)
-    return stored.result().added_to(whole)
+    return stored.result().added_to(replace(alignment, notices=notices + alignment.notices))
+
+
+def read_intact(source: files.Source) -> Alignment | None:
+    """Like `read`, but quick and lean. None unless the file is just as skosalign wrote it."""
+    start = re.match(rf"(# {VERSION_KEY}([\t,])(?:.*\n#)*+.*\n)(.*)\n".encode(), source.head)
+    if not (start and checksums.is_intact(source)):
+        return None
+    try:
+        separator = start[2].decode()
+        above = csv.reader(start[1].decode().split("\n"), delimiter=separator, strict=True)
+        found, titles = _settings(above, source.name), start[3].decode().split(separator)
+        rows, words, below = _parts(source.lines(_BLOCK, start.end()), titles, separator)
+        stored = meanwhile(clues.read, below, settings.prefixes(found), source.name)
+        rules = read_rules(rows, settings.prefixes(found), source.name, ours=True)
+        del rows
+        pairs = {
+            title: (rules[side].gather(words[side]["row"]), words[side][title])
+            for side in _SIDES
+            for title in _wordings(side)
+            if title in titles
+        }
+        return stored.result().added_to(_alignment(rules, pairs, found, source.name))
+    except (InputError, ValueError, csv.Error, pl.exceptions.PolarsError):
+        return None  # A cell has a line break, or else `read` says what is wrong.
+
+
+def _parts(
+    blocks: Iterable[bytes], titles: list[str], separator: str
+) -> tuple[pl.DataFrame, dict[str, pl.DataFrame], pl.DataFrame]:
+    """The rules; for each side the words, with the `row` that first has them; and the clues."""
+    schema = pl.Schema({title: _TYPES.get(title, pl.String) for title in titles})
+    texts = pl.Schema({str(place): pl.String for place in range(len(titles))})
+    wanted = [title for title in titles if title != CHECK]
+    parts, words = [], {side: list[pl.DataFrame]() for side in _SIDES}
+    below, done, is_ended = [clues.ROWS.to_frame()], 0, False
+    for block in blocks:
+        is_ended = block.endswith(f"{END}\n".encode())
+        cut = len(block)
+        if block.startswith(b"#", block.rfind(b"\n", 0, -1) + 1):
+            cut = 0 if block.startswith(b"#") else block.find(b"\n#") + 1
+        if others := block[cut:].removesuffix(f"{END}\n".encode()):
+            below.append(_cells(others, separator, texts, clues.ROWS.names()))
+        if cut:
+            part = _cells(block[:cut], separator, schema, wanted).with_row_index("row", done)
+            done += len(part)
+            for side in _SIDES:
+                is_new = part[side].ne_missing(part[side].shift())  # Rules are sorted by the left.
+                is_new = is_new if side == "left" else part[side].is_first_distinct()
+                own = (title for title in _wordings(side) if title in titles)
+                words[side].append(part.select("row", *own).filter(is_new))
+            parts.append(part.select(pl.exclude("row", *_wordings("left"), *_wordings("right"))))
+    if not is_ended:
+        raise ValueError("the end is missing")
+    rows, stored = pl.concat(parts), pl.concat(below)
+    parts.clear()
+    rows = pl.DataFrame([rows.drop_in_place(title).rechunk() for title in rows.columns])
+    if not stored["0"].is_in(clues.TAGS).all():
+        raise ValueError("a row is no clue")
+    marked = (rows[title].str.strip_chars() for title in ("reason",) if title in titles)
+    return (
+        rows.with_columns(map(tables.from_text, [rows["relation"], *marked])),
+        {side: pl.concat(found) for side, found in words.items()},
+        stored.with_columns(map(tables.from_text, stored)),
+    )
+
+
+def _cells(lines: bytes, separator: str, schema: pl.Schema, wanted: list[str]) -> pl.DataFrame:
+    """Rows as `tables.lines` writes them. In TSV, most cells that have a quote are not quoted."""
+    if b"\r" in lines or b"\0" in lines or (separator == "," and lines.count(b'"') % 2):
+        raise ValueError("a cell has a line break")
+    rows = pl.read_csv(
+        separator.join(schema).encode() + b"\n" + lines,
+        separator=separator,
+        quote_char='"' if separator == "," else None,
+        infer_schema=False,
+        schema_overrides=schema,
+        columns=wanted,
+        empty_string_is_null=False,
+    )
+    if separator == "," or b'"' not in lines:
+        return rows
+    for cells in rows.select(pl.col(pl.String)):
+        if (is_quoted := cells.str.starts_with('"')).any():
+            if not cells.filter(is_quoted).str.contains('^"([^"]|"")*"$').all():
+                raise ValueError("a cell has a tab or a line break")
+            inner = cells.str.slice(1).str.strip_suffix('"').str.replace_all('""', '"')
+            rows = rows.with_columns(inner.zip_with(is_quoted, cells))
+    return rows
+
+
+def _settings(above: Iterable[list[str]], name: str) -> dict[str, str]:
+    lines = [line for row in above if (line := _SETTING.fullmatch("\t".join(row).strip()))]
+    values = tables.from_text(pl.Series([line[2] for line in lines], dtype=pl.String))
+    found = {line[1].lower(): value for line, value in zip(lines, values, strict=True)}
+    settings.check_version(found, name)
+    return found
+
+
+def _wordings(side: str) -> tuple[str, str]:
+    return f"{side}_words", f"{side}_fields"
+
+
+def _alignment(
+    rules: pl.DataFrame,
+    words: Mapping[str, tuple[pl.Series, pl.Series]],
+    found: Mapping[str, str],
+    name: str,
+) -> Alignment:
+    """`words` has the sides and the cells of each column of words or fields."""
+    alignment = settings.apply(found, assemble(rules, {}), name)
+
+    def texts(kind: str) -> dict[str, str]:
+        sides = {"right": alignment.target_concepts, "left": alignment.source_concepts}
+        result: dict[str, str] = {}
+        for side, concepts in sides.items():
+            if pair := words.get(f"{side}_{kind}"):
+                result |= _labels(*pair, concepts)
+        return result
+
+    labels = {concept: shown for concept, text in texts("words").items() if (shown := plain(text))}
+    return replace(
+        alignment,
+        labels={**alignment.labels, **labels},
+        fields={**alignment.fields, **texts("fields")},
+    )
 
 
 def _clue_rows(table: Table, is_clue: pl.Series) -> pl.DataFrame:
@@ -184,12 +318,7 @@ def _escaped(labels: Iterable[str | None]) -> list[str]:
     return marked.fill_null(_NO_LABEL).to_list()
 
 
-def _texts(rules: pl.DataFrame, rows: pl.DataFrame, kind: str) -> dict[str, str]:
-    right, left = (_labels(rules[side], rows[f"{side}_{kind}"]) for side in ("right", "left"))
-    return right | left
-
-
-def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
+def _labels(sides: pl.Series, words: pl.Series, concepts: list[str]) -> dict[str, str]:
     """The label that most rows give each concept, as an edited row may have outdated words.
 
     Compound sides are taken apart only for the concepts that never stand alone.
@@ -197,10 +326,12 @@ def _labels(sides: pl.Series, words: pl.Series) -> dict[str, str]:
     rows = pl.DataFrame({"concept": sides, "label": words}).filter(pl.col("label") != "")
     compound = ~is_single(rows["concept"])
     alone, rows = rows.filter(~compound), rows.filter(compound)
-    others = list(set(concepts_in(rows["concept"])).difference(alone["concept"].unique().to_list()))
-    return _commonest(
-        rows.filter(pl.col("concept").str.contains_any(others) if others else False)
-    ) | _commonest(alone)
+    others = pl.Series(concepts, dtype=pl.String)
+    others = others.filter(~others.is_in(alone["concept"].implode()))
+    rows = rows.filter(
+        pl.col("concept").str.contains_any(others.to_list()) if len(others) else False
+    )
+    return _commonest(rows) | _commonest(alone)
 
 
 def _commonest(rows: pl.DataFrame) -> dict[str, str]:
@@ -220,4 +351,5 @@ def _commonest(rows: pl.DataFrame) -> dict[str, str]:
         .sort("len", "label")
         .select("concept", pl.col("label").str.strip_chars().str.replace_all(r"\\(.)", "$1"))
     )
-    return dict(votes.filter(pl.col("label") != "").rows())
+    votes = votes.filter(pl.col("label") != "")
+    return dict(zip(votes["concept"].to_list(), votes["label"].to_list(), strict=True))
