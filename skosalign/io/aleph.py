@@ -10,6 +10,8 @@ from skosalign.io.pieces import Piece, cut
 
 NAME, SUFFIXES = "Aleph sequential", (".seq", ".aleph", ".alephseq", ".txt", ".dat")
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\d{9} \w{3}.. [A-Z] ")
+#: The last lines that begin with one system number. To take many at once saves time.
+_END = rb"(?m)^(?:\xef\xbb\xbf)?(\d{9}) [^\n]*+\n(?:\1 [^\n]*+\n){0,99}+(?=\s*+(?!\1)\d{9} )"
 _DELETED = re.compile(rb"(?m)^\d{9} (?:DEL.. . \$\$aY|STA.. . \$\$aDELETED)")
 
 
@@ -19,8 +21,8 @@ def is_start(head: bytes) -> bool:
 
 def pieces(source: Source) -> Iterator[Piece]:
     """A record is the lines that begin with one system number."""
-    for piece in cut(source, rb"(?m)^(?:\xef\xbb\xbf)?(\d{9}) [^\n]*+\n(?=\s*+(?!\1)\d{9} )"):
-        yield piece._replace(is_deleted=piece.is_record and bool(_DELETED.search(piece.data)))
+    for data, is_record, _ in cut(source, _END):
+        yield Piece(data, is_record, is_record and b"DEL" in data and bool(_DELETED.search(data)))
 
 
 class Record(lines.LineRecord):

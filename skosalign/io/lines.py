@@ -21,33 +21,24 @@ class LineRecord(MarcRecord):
     blank = " "
 
     def __init__(self, data: bytes, encoding: str) -> None:
-        self.data, self._encoding, self.leader, self.tags = data, encoding, "", []
-        text = data.decode(encoding)
+        self.data, self._encoding, text = data, encoding, data.decode(encoding)
         body = text.rstrip("\r\n\x1a")
-        self._line_end = found[0] if (found := _LINE_END.search(text)) else "\n"
-        self._head, self._tail = "", text[len(body) :]
-        self._lines: list[str] = []
-        self._contents: list[str] = []
-        for number, line in enumerate(_LINE.findall(body + self._line_end)[:-1], 1):
-            self._add(line, number)
+        self._line_end = end[0] if (end := _LINE_END.search(text)) else "\n"
+        lines = _LINE.findall(body + self._line_end)[:-1]
+        matches = list(map(self.pattern.match, lines))
+        found = list(filter(None, matches))
+        tags = [one["tag"] or "LDR" for one in found]
+        numbered = (place for place, tag in enumerate(tags) if tag.isdigit() and tag != "000")
+        first = next(numbered, len(tags))
+        if len(found) < len(lines):
+            lines = _without_empty(lines, matches, first)
+        leaders = [one["content"] for one, tag in zip(found, tags, strict=True) if tag in _LEADERS]
+        self.leader = self._control(leaders[-1]).ljust(24) if leaders else ""
+        self._head, self._tail = "".join(lines[:first]), text[len(body) :]
+        self.tags, self._lines = tags[first:], lines[first:]
+        self._contents: list[str] = [one["content"] for one in found[first:]]
         if self.tags.count("001") > 1:
             raise Unfit("it has two ids, as if two records had run together")
-
-    def _add(self, line: str, number: int) -> None:
-        if not (found := self.pattern.match(line)):
-            if not self._lines or line.strip():
-                raise Unfit(f"its line {number} is no field")
-            self._lines[-1] += line
-            return
-        tag = found["tag"] or "LDR"
-        if tag in _LEADERS:
-            self.leader = self._control(found["content"]).ljust(24)
-        if not self.tags and (tag in _LEADERS or not tag.isdigit()):
-            self._head += line
-        else:
-            self.tags.append(tag)
-            self._lines.append(line)
-            self._contents.append(found["content"])
 
     @abstractmethod
     def _field(self, tag: str, content: str, exact: bool) -> Field:
@@ -67,7 +58,7 @@ class LineRecord(MarcRecord):
         return self._control(self._contents[place])
 
     def links(self) -> Iterable[tuple[int, str]]:
-        for place, content in enumerate(self._contents):
+        for place, content in enumerate(self._contents if b"$8" in self.data else ()):
             if "$8" in content:
                 yield from ((place, link) for link in self._field("", content, False).all("8"))
 
@@ -77,10 +68,23 @@ class LineRecord(MarcRecord):
         return text.encode(self._encoding)
 
 
+def _without_empty(lines: list[str], matches: list[re.Match[str] | None], first: int) -> list[str]:
+    """An empty line after the `first` field counts to the line before it."""
+    kept: list[str] = []
+    for number, (line, is_field) in enumerate(zip(lines, matches, strict=True), 1):
+        if is_field:
+            kept.append(line)
+        elif len(kept) <= first or line.strip():
+            raise Unfit(f"its line {number} is no field")
+        else:
+            kept[-1] += line
+    return kept
+
+
 def subfields(content: str, mark: str) -> tuple[str, tuple[tuple[str, str], ...]]:
     """The indicators, and the subfields that each begin with the mark and a code."""
     indicators, *parts = content.split(mark)
-    return indicators[:2].ljust(2), tuple((part[0], part[1:]) for part in parts if part)
+    return indicators[:2].ljust(2), tuple([(part[0], part[1:]) for part in parts if part])
 
 
 def check_without(mark: str, field: Field) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +19,7 @@ _RECORD = rb"""(?x) \{
     \s*+ (?: "leader" \s*+ : | "fields" \s*+ : \s*+ \[ \s*+ \{ \s*+ "\w{3}" )"""
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
 _FIELDS = re.compile(rb'"fields"\s*:\s*\[\s*\{\s*"\d{3}"\s*:')
+_LINK = re.compile(r'"8"\s*:')
 
 
 def is_start(head: bytes) -> bool:
@@ -50,9 +52,10 @@ class Record(MarcRecord):
     def _field(self, place: int) -> Field:
         tag, content = self.tags[place], self._contents[place]
         try:
-            indicators = "".join((content.get(key) or " ")[:1] for key in ("ind1", "ind2"))
-            pairs = (pair for subfield in content["subfields"] for pair in subfield.items())
-            return Field(tag, indicators, tuple((code[0], _text(text)) for code, text in pairs))
+            indicators = "".join([(content.get(key) or " ")[:1] for key in ("ind1", "ind2")])
+            subfields = content["subfields"]
+            pairs = [(code[0], _text(text)) for one in subfields for code, text in one.items()]
+            return Field(tag, indicators, tuple(pairs))
         except (AttributeError, LookupError, TypeError) as error:
             raise Unfit(f"its field {tag} needs indicators and a list of subfields") from error
 
@@ -63,7 +66,7 @@ class Record(MarcRecord):
         return _text(self._contents[place])
 
     def links(self) -> Iterable[tuple[int, str]]:
-        if '"8"' not in self._text:
+        if not _LINK.search(self._text):
             return ()
         places = (p for p, content in enumerate(self._contents) if isinstance(content, dict))
         return [(place, link) for place in places for link in self._field(place).all("8")]
@@ -71,14 +74,14 @@ class Record(MarcRecord):
     def rebuilt(self, gone: set[int], new: dict[int, list[Field]]) -> bytes:
         """A field comes and goes with the comma and the white space before it."""
         text, start = self._text, json_text.span_of("fields", self._text)[0]
-        spans = [(start, start + 1), *(value[1:] for value in json_text.values(text, start))]
-        old = [(text[one[1] : two[0]], text[two[0] : two[1]]) for one, two in pairwise(spans)]
+        spans = [(None, start, start + 1), *json_text.values(text, start)]
+        old = [(text[one[2] : two[1]], text[two[1] : two[2]]) for one, two in pairwise(spans)]
         first = old[0][0]
         usual = old[-1][0] if len(old) > 1 else "," + first
         fields = spliced(old, gone, new, lambda field: (usual, self._written(field, usual)))
-        gaps = [first, *(gap if "," in gap else usual for gap, _ in fields[1:])]
-        body = "".join(gap + field for gap, (_, field) in zip(gaps, fields, strict=False))
-        return (text[: start + 1] + body + text[spans[-1][1] :]).encode(self._encoding)
+        later = [(gap if "," in gap else usual) + field for gap, field in fields[1:]]
+        body = "".join([first + field for _, field in fields[:1]] + later)
+        return (text[: start + 1] + body + text[spans[-1][2] :]).encode(self._encoding)
 
     def _written(self, field: Field, gap: str) -> str:
         first, second = field.indicators[:1], field.indicators[1:]
@@ -86,12 +89,20 @@ class Record(MarcRecord):
         value = {
             field.tag: field.content or {"ind1": first, "ind2": second, "subfields": subfields}
         }
-        margin, is_ascii = gap.lstrip(", "), self.data.isascii()
-        if "\n" in margin:
-            return json.dumps(value, ensure_ascii=is_ascii, indent=2).replace("\n", margin)
-        return json.dumps(value, ensure_ascii=is_ascii, separators=(gap, gap.replace(",", ":")))
+        text = _encoder(gap, self.data.isascii()).encode(value)
+        return text.replace("\n", gap.lstrip(", "))
+
+
+@lru_cache(16)
+def _encoder(gap: str, is_ascii: bool) -> json.JSONEncoder:
+    """For a record that has this between its fields."""
+    if "\n" in gap:
+        return json.JSONEncoder(ensure_ascii=is_ascii, indent=2)
+    return json.JSONEncoder(ensure_ascii=is_ascii, separators=(gap, gap.replace(",", ":")))
 
 
 def _text(value: Any) -> str:
     """Without the halves of characters that JSON lets a program write."""
+    if isinstance(value, str) and value.isascii():
+        return value
     return str(value).encode(errors="replace").decode() if isinstance(value, str | int) else ""

@@ -12,6 +12,8 @@ from skosalign.io.pieces import Piece, Unfit, cut
 NAME, SUFFIXES = "MarcEdit text", (".mrk", ".mrk8", ".txt")
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*=(?:LDR|00[01])  ?\S")
 _RESERVED = {"$": "{dollar}", "\\": "{bsol}", "{": "{lcub}", "}": "{rcub}"}
+_ESCAPES = str.maketrans(_RESERVED)
+_IS_RESERVED = re.compile(r"[$\\{}]")
 #: The names of the characters of MARC-8, in runs from the first code. "-" is a code with none.
 _RUNS = {
     0x1B: "esc",
@@ -88,8 +90,10 @@ def _bytes(mnemonic: re.Match[bytes]) -> bytes:
 
 
 def _spelled(text: str, is_marc8: bool) -> str:
+    if text.isascii() and text.isprintable() and not _IS_RESERVED.search(text):
+        return text
     if not is_marc8:
-        return text.translate(str.maketrans(_RESERVED))
+        return text.translate(_ESCAPES)
     try:
         codes = marc8.encode(text)
     except UnicodeEncodeError as error:

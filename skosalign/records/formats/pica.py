@@ -223,10 +223,7 @@ class _Record(Record):
         gone = edit.removed | {self._notes[place] for place in edit.removed & self._notes.keys()}
         tags = ["" if place in gone else tag for place, tag in enumerate(self._record.tags)]
         added = list(zip(edit.fields, (confidence for _, confidence in edit.added), strict=True))
-        new: dict[int, list[Field]] = {}
-        for field in sorted(_apart(_marked(added, edit.final), tags), key=lambda one: one.tag):
-            before = [p for p, tag in enumerate(self._record.tags) if "" < tag <= field.tag]
-            new.setdefault(max(before, default=-1) + 1, []).append(field)
+        new = stream.by_place(_apart(_marked(added, edit.final), tags), self._record.tags)
         return self._record.rebuilt(gone, new)
 
 

@@ -2,8 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -34,6 +36,7 @@ from skosalign.vocabularies.headings import Term
 
 BATCH_RECORDS, BATCH_BYTES = 4_000, 2**23
 DAMAGED = "Damaged records, which are not read and never changed"
+_TAG = attrgetter("tag")
 
 
 class Edit(NamedTuple):
@@ -69,6 +72,15 @@ class Record(ABC):
 def confidence_in(text: str) -> float:
     """0 for anything but a number from 0 to 1, with a point or a comma."""
     return float(text.replace(",", ".")) if re.fullmatch(r"[01]([.,][0-9]+)?", text) else 0.0
+
+
+def by_place(fields: Iterable[Field], tags: list[str]) -> dict[int, list[Field]]:
+    """Where new fields go in a record with the `tags`: after all whose tags are not higher."""
+    new: dict[int, list[Field]] = {}
+    for own, same in groupby(sorted(fields, key=_TAG), _TAG):
+        ends = (end for end in range(len(tags), 0, -1) if "" < tags[end - 1] <= own)
+        new.setdefault(next(ends, 0), []).extend(same)
+    return new
 
 
 def record_file(

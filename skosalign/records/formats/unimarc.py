@@ -8,7 +8,7 @@ from skosalign.io.fields import UNIMARC, Field, MarcRecord
 from skosalign.records import description, marks
 from skosalign.records.batch import Stamp, Subject, year_in
 from skosalign.records.formats import marc21
-from skosalign.records.formats.stream import Edit, Record
+from skosalign.records.formats.stream import Edit, Record, by_place
 from skosalign.vocabularies import schemes
 from skosalign.vocabularies.headings import Heading, Term
 
@@ -166,25 +166,23 @@ class Bibliographic(Record):
         notes = marks.notes(list(map(_keyed, fields)), [c for _, c in edit.added], edit.final)
         fields += (Field(_NOTE, "  ", (("a", note),)) for note in notes)
         fields += self._stamps(edit.stamp)
-        new: dict[int, list[Field]] = {}
-        for field in sorted(fields, key=lambda field: field.tag):
-            before = [p for p, tag in enumerate(tags) if tag <= field.tag]
-            new.setdefault(max(before, default=-1) + 1, []).append(field)
         gone = edit.removed | {self._notes[place] for place in edit.removed & self._notes.keys()}
         gone |= {place for place, tag in enumerate(tags) if tag == "005" and edit.stamp.time}
-        return self._marc.rebuilt(gone, new)
+        return self._marc.rebuilt(gone, by_place(fields, tags))
 
     def _stamps(self, stamp: Stamp) -> list[Field]:
         """The new 005, and an 801 for the modifying agency unless it is the last one already."""
         fields = [marc21.time_stamp()] * stamp.time
+        if not stamp.agency:
+            return fields
         country = tuple(("a", code) for code in re.findall("^([A-Z]{2})-", stamp.agency))
         source = Field("801", " 2", (*country, ("b", stamp.agency), ("c", marc21.today())))
         old = [self._field(p, exact=False) for p, tag in enumerate(self._marc.tags) if tag == "801"]
-        return fields + [source] * bool(stamp.agency and old[-1:] != [source])
+        return fields + [source] * (old[-1:] != [source])
 
 
 def _keyed(field: Field) -> Field:
-    return field._replace(tag=UNIMARC + field.tag)
+    return Field(UNIMARC + field.tag, field.indicators, field.subfields)
 
 
 def _name(field: Field) -> str:
