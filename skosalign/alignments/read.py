@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import TypeAlias
 
-from skosalign.alignments.formats import FORMATS, table
+from skosalign.alignments.formats import FORMATS, edoal_lines, table
 from skosalign.alignments.formats.links import NO_COUNTERPART, UNSUPPORTED
 from skosalign.alignments.formats.rows import REPEATS
 from skosalign.core.alignment import COMPOUND, Alignment
@@ -43,7 +43,8 @@ def read_alignment(alignment: AlignmentInput, *, encoding: str = "") -> Alignmen
 
 def streamed_alignment(source: Source) -> Alignment | None:
     """The alignment, if skosalign wrote the file. It is read in parts, and may have any size."""
-    return table.read_intact(source)
+    found = table.read_intact(source)
+    return edoal_lines.read(source) if found is None else found
 
 
 def holds_alignment(document: Document) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from skosalign.alignments import protection
-from skosalign.alignments.formats import edoal, sssom, table
+from skosalign.alignments.formats import edoal_writer, sssom, table
 from skosalign.core.alignment import COMPOUND, Alignment
 from skosalign.core.errors import SkosalignError
 from skosalign.core.iris import is_iri
@@ -66,7 +66,7 @@ def as_text(alignment: Alignment, output: File) -> Iterator[str | bytes]:
 
 
 def is_edoal(output: File) -> bool:
-    return files.suffix(output) in edoal.SUFFIXES
+    return files.suffix(output) in edoal_writer.SUFFIXES
 
 
 def is_lossless(output: File) -> bool:
@@ -79,4 +79,4 @@ def as_edoal(alignment: Alignment) -> Iterator[bytes]:
     is_cell, level0 = stands_alone(alignment), made_by_match(alignment)
     if level0:
         is_cell &= ~alignment.table.select(COMPOUND).to_series()
-    return edoal.write(alignment, is_cell, level0=level0)
+    return edoal_writer.write(alignment, is_cell, level0=level0)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, Self
 
 import polars as pl
@@ -115,8 +115,9 @@ class Alignment:
         return len(self.table)
 
     def __iter__(self) -> Iterator[Rule]:
+        parse = lru_cache(2**14)(Expression.parse)
         for left, relation, right, *evidence in self.table.iter_rows():
-            yield Rule(Expression.parse(left), relation, Expression.parse(right), *evidence)
+            yield Rule(parse(left), relation, parse(right), *evidence)
 
     def __eq__(self, other: object) -> bool:
         names = self.__dataclass_fields__.keys() - {"table", "rejected", "notices", "_concepts"}

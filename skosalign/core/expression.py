@@ -47,6 +47,8 @@ class Expression:
     @classmethod
     def parse(cls, text: str) -> Self:
         """The inverse of `str`."""
+        if " " not in text:
+            return cls((Branch((text,)),))
         branches = (branch.split(" AND ") for branch in text.split(" OR "))
         return cls.from_branches(
             (
@@ -81,7 +83,8 @@ class Expression:
     @property
     def is_single(self) -> bool:
         """Whether this is one concept, with no AND, OR or NOT."""
-        return not (self.has_and or self.has_or or self.has_not)
+        first = self.branches[:1]
+        return not (self.has_or or (first and (len(first[0].needs) > 1 or first[0].excludes)))
 
     @property
     def has_and(self) -> bool:
@@ -124,12 +127,13 @@ class Expression:
 
     def words(self, labels: Mapping[str, str]) -> str:
         """The expression with labels in the place of IRIs."""
-        return " OR ".join(
-            " AND ".join(
-                [labels.get(c, c) for c in needs] + [f"NOT {labels.get(c, c)}" for c in excludes]
-            )
-            for needs, excludes in self.branches
-        )
+        branches = []
+        for needs, excludes in self.branches:
+            terms = [*map(labels.get, needs, needs)]
+            for concept in excludes:
+                terms.append(f"NOT {labels.get(concept, concept)}")
+            branches.append(" AND ".join(terms))
+        return " OR ".join(branches)
 
 
 def is_single(sides: Column) -> Column:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
-from skosalign.alignments.formats import edoal, jskos, skos, sssom
+from skosalign.alignments.formats import edoal_writer, jskos, skos, sssom
 from skosalign.core import provenance
 from skosalign.core.alignment import Alignment
 from skosalign.core.errors import Notice, SkosalignError, check_choice
@@ -202,8 +202,8 @@ class Format(NamedTuple):
 
 #: Where no format is named, the first one with the output's ending is taken.
 FORMATS = {
-    "edoal": Format(edoal.SUFFIXES, edoal.files, _for_edoal, joins=True),
-    "level0": Format(edoal.SUFFIXES, edoal.level0_files, _for_level0),
+    "edoal": Format(edoal_writer.SUFFIXES, edoal_writer.files, _for_edoal, joins=True),
+    "level0": Format(edoal_writer.SUFFIXES, edoal_writer.level0_files, _for_level0),
     "jskos": Format(jskos.SUFFIXES, jskos.files, _for_jskos),
     "skos": Format(tuple(rdf.SYNTAXES), skos.files, _for_skos),
     "sssom": Format(sssom.SUFFIXES, sssom.files, _for_sssom),

@@ -1,6 +1,7 @@
 """The formats that alignments are read from. A new one is a module here and a line in `FORMATS`.
 
 `rows`, `links` and `settings` are no formats. They hold what the formats have in common.
+`table.read_intact` and `edoal_lines` are quick ways to read what skosalign wrote.
 """
 
 from collections.abc import Callable

@@ -134,6 +134,13 @@ def read_rules(
     return provenance.with_unrated(rules, written & (not ours and not written.all()))
 
 
+def gathered(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """The parts as one table. The list is emptied, so that no row is held twice."""
+    table = pl.concat(parts)
+    parts.clear()
+    return pl.DataFrame([table.drop_in_place(title).rechunk() for title in table.columns])
+
+
 def assemble(
     table: pl.DataFrame, labels: Mapping[str, str], fields: Mapping[str, str] = {}
 ) -> Alignment:
@@ -170,7 +177,7 @@ def with_edits(
     rules: pl.DataFrame, rows: pl.DataFrame, name: str
 ) -> tuple[pl.DataFrame, pl.DataFrame, tuple[Notice, ...]]:
     """The rules and their rows, without the counts and labels that an edit has made wrong."""
-    if (rows[CHECK] == "").all():
+    if CHECK not in rows or (rows[CHECK] == "").all():
         return rules, rows, ()
     changed = _changes(rows, rules["confidence"])
     retyped: list[str] = []

@@ -12,6 +12,7 @@ from skosalign.alignments.formats import clues, settings
 from skosalign.alignments.formats.rows import (
     CHECK,
     assemble,
+    gathered,
     read_rules,
     row_check,
     side_check,
@@ -216,9 +217,7 @@ def _parts(
             parts.append(part.select(pl.exclude("row", *_wordings("left"), *_wordings("right"))))
     if not is_ended:
         raise ValueError("the end is missing")
-    rows, stored = pl.concat(parts), pl.concat(below)
-    parts.clear()
-    rows = pl.DataFrame([rows.drop_in_place(title).rechunk() for title in rows.columns])
+    rows, stored = gathered(parts), pl.concat(below)
     if not stored["0"].is_in(clues.TAGS).all():
         raise ValueError("a row is no clue")
     marked = (rows[title].str.strip_chars() for title in ("reason",) if title in titles)
