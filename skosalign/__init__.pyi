@@ -61,6 +61,6 @@ from .publishing.publication import Publication as Publication
 from .records.read import read_records as read_records
 from .reviewing.exchange import Exchange as Exchange
 from .reviewing.server import Review as Review
-from .translation.report import Summary as Summary
 from .translation.store.run import StoreTranslation as StoreTranslation
+from .translation.summary import Summary as Summary
 from .vocabularies.read import read_vocabulary as read_vocabulary

@@ -25,8 +25,8 @@ from skosalign.records.formats import objects
 from skosalign.records.formats.opening import OneInput, is_folder
 from skosalign.records.options import RecordOptions
 from skosalign.translation.changes import statements_for
-from skosalign.translation.report import Summary, joined_batches
 from skosalign.translation.run import Run
+from skosalign.translation.summary import Summary, joined_batches
 from skosalign.translation.task import Setup, Task
 from skosalign.vocabularies.read import VocabularyInput, read_vocabularies
 
@@ -57,6 +57,7 @@ def translate(
     undo: bool = False,
     update_005: bool = False,
     modifying_agency: str = "",
+    cluster: str | None = None,
     **keywords: Any,
 ) -> Translation:
     """Add target concepts to the records that have none, and return all that was found.
@@ -66,6 +67,7 @@ def translate(
     assigned concepts are expected to be right. For a long file, see `translate_file`.
 
     With `broader`, a record on which no class is sure enough gets a broader class that is.
+    `cluster` is the address of a Dask scheduler, whose workers are to translate the records.
     """
     task = Task(
         records=records,
@@ -76,8 +78,9 @@ def translate(
         also_indexed=also_indexed,
         drop_source=drop_source,
         undo=undo,
-        stamp=Stamp(update_005, modifying_agency.strip()),
+        stamp=Stamp(update_005, modifying_agency.strip()).now(),
         broader=broader,
+        cluster=cluster,
         keep=True,
     )
     aim = Aim(min_precision, best_f1, cutoff)
@@ -107,6 +110,7 @@ def translate_file(
     undo: bool = False,
     update_005: bool = False,
     modifying_agency: str = "",
+    cluster: str | None = None,
     **keywords: Any,
 ) -> Summary:
     """Like `translate`, but returns only counts, so that memory does not grow with the file.
@@ -123,8 +127,9 @@ def translate_file(
         also_indexed=also_indexed,
         drop_source=drop_source,
         undo=undo,
-        stamp=Stamp(update_005, modifying_agency.strip()),
+        stamp=Stamp(update_005, modifying_agency.strip()).now(),
         broader=broader,
+        cluster=cluster,
         show=dry_run,
     )
     aim = Aim(min_precision, best_f1, cutoff)

@@ -43,6 +43,7 @@ _STORE = [
     o.SOURCE,
     o.TARGET,
     o.DECISIONS,
+    Option("cluster", "ADDRESS", "Translate on the workers of the Dask cluster at this address."),
     o.JSON,
     groups={**o.CUTOFF, "What to change": _CHANGES, **o.RECORDS, "SPARQL endpoints": _STORE},
 )

@@ -70,11 +70,11 @@ class NoticeCounter:
                 new = Notice(new.what, old.count + new.count, (old.examples + new.examples)[:3])
             self._notices[new.what] = new
 
-    def once(self, what: str, case: str) -> None:
-        """Count a case unless it has come before."""
+    def once(self, what: str, case: str, key: str = "") -> None:
+        """Count a case unless it has come before, or one with the same `key` if that is given."""
         seen = self._seen.setdefault(what, set())
-        if len(seen) < MAX_DISTINCT and hash(case) not in seen:
-            seen.add(hash(case))
+        if len(seen) < MAX_DISTINCT and (code := hash(key or case)) not in seen:
+            seen.add(code)
             if len(seen) <= 3:
                 self.add(Notice.of(what, [case]))
 
@@ -86,6 +86,27 @@ class NoticeCounter:
             else n
             for what, n in self._notices.items()
         )
+
+
+class NoticeLog(NoticeCounter):
+    """Keeps the cases in their order, for a counter in another process."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: list[Notice | tuple[str, str, str]] = []
+
+    def add(self, notices: Iterable[Notice]) -> None:
+        self._entries += notices
+
+    def once(self, what: str, case: str, key: str = "") -> None:
+        self._entries.append((what, case, key))
+
+    def count_in(self, counter: NoticeCounter) -> None:
+        for entry in self._entries:
+            if isinstance(entry, Notice):
+                counter.add([entry])
+            else:
+                counter.once(*entry)
 
 
 def report(notices: Iterable[Notice]) -> None:

@@ -1,10 +1,10 @@
 """The result of applying an alignment to records, and the reasons for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -69,6 +69,11 @@ class Translation:
     @property
     def program(self) -> Program:
         return self.scorer.program
+
+    def results(self) -> dict[str, Any]:
+        """The fields without the rules, which are too large to send back from a worker."""
+        names = self.__dataclass_fields__.keys() - {"alignment", "scorer", "families"}
+        return {name: getattr(self, name) for name in names}
 
     @cached_property
     def annotations(self) -> dict[str, list[Assignment]]:
@@ -236,6 +241,11 @@ class Translator:
             broader=broader,
             families=self._families,
         )
+
+    def restored(self, results: Mapping[str, Any]) -> Translation:
+        """The translation that has these `results`."""
+        scorer = self._scorer.result()
+        return Translation(self.alignment, scorer, families=self._families, **results)
 
     def _broader_for(
         self, records: Records, scores: pl.DataFrame, assigned: pl.DataFrame

@@ -2,9 +2,11 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from math import sqrt
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -81,8 +83,9 @@ def _familiarity(supports: pl.DataFrame, records: Records, own: bool = False) ->
     return np.asarray(np.bincount(record, logs)[lengths > 0] / lengths[lengths > 0])
 
 
-@dataclass
-class _Totals:
+class Totals(NamedTuple):
+    """Sums over some records."""
+
     records: int = 0
     familiarity: float = 0.0
     dated: int = 0
@@ -93,7 +96,7 @@ class Likeness:
     """Is shown the records to translate, in any number of batches."""
 
     def __init__(self, alignment: Alignment) -> None:
-        self._calibration, self._totals = alignment.calibration, _Totals()
+        self._calibration, self._totals = alignment.calibration, Totals()
         is_known = self._calibration.sample or self._calibration.familiarity
         self._supports = _supports(alignment) if is_known else None
 
@@ -103,17 +106,24 @@ class Likeness:
 
     def add(self, records: Records, chosen: pl.Series | None = None) -> "Likeness":
         """All the records, or those that are marked as `chosen`."""
-        totals, counts = self._totals, records.having(records.source)
+        return self.add_totals(self.totals_of(records, chosen))
+
+    def add_totals(self, totals: Totals) -> "Likeness":
+        self._totals = Totals._make(map(add, self._totals, totals))
+        return self
+
+    def totals_of(self, records: Records, chosen: pl.Series | None = None) -> Totals:
+        """What `add` would add."""
+        totals, counts = Totals(), records.having(records.source)
         if self._supports is not None:
             values = _familiarity(self._supports, records)
             values = values if chosen is None else values[chosen.filter(counts).to_numpy()]
-            totals.records += len(values)
-            totals.familiarity += float(values.sum())
+            totals = Totals(len(values), float(values.sum()))
         if self._calibration.years:
             years = records.years.filter(counts if chosen is None else counts & chosen).drop_nulls()
-            totals.dated += len(years)
-            totals.outside += int((~years.is_between(*self._calibration.years)).sum())
-        return self
+            outside = int((~years.is_between(*self._calibration.years)).sum())
+            totals = totals._replace(dated=len(years), outside=outside)
+        return totals
 
     @property
     def difference(self) -> str:

@@ -211,7 +211,7 @@ def read_split(
 def _in_memory(file: batch.RecordFile) -> batch.RecordFile:
     """The file with its records in memory, because an endpoint or a pipe can be read only once."""
     batches = [replace(some, write=None) for some in file.batches(False)]
-    return file._replace(batches=lambda _: iter(batches))
+    return file.giving(lambda _: iter(batches))
 
 
 def _only(file: batch.RecordFile, wanted: pl.Expr) -> batch.RecordFile:
@@ -222,7 +222,7 @@ def _only(file: batch.RecordFile, wanted: pl.Expr) -> batch.RecordFile:
             marks = some.records.select(wanted).to_series()
             yield replace(some, subjects=some.subjects.filter(marks[some.subjects["record"]]))
 
-    return file._replace(batches=batches)
+    return file.giving(batches)
 
 
 def _naming_all(train: TrainingData) -> Alignment:

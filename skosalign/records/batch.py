@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
 from skosalign.core.errors import Notice
+from skosalign.io.archives import Member
 from skosalign.io.fields import Field
 from skosalign.io.workers import Workers
 from skosalign.records.output import Output
@@ -111,10 +113,21 @@ class PassedOver(Exception):
 
 
 class Stamp(NamedTuple):
-    """What a changed MARC record is to say of the change: its `time` in 005, an `agency` in 040."""
+    """What a changed MARC record is to say of the change: its `time` in 005, an `agency` in 040.
+
+    `at` is when the run began, as in "20240131235959". Workers may have other clocks.
+    """
 
     time: bool = False
     agency: str = ""
+    at: str = ""
+
+    @property
+    def day(self) -> str:
+        return self.at[:8]
+
+    def now(self) -> "Stamp":
+        return self._replace(at=f"{datetime.now():%Y%m%d%H%M%S}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +191,7 @@ class RecordFile(NamedTuple):
     `batches(True)` gives each record with all its subjects, even if its rows are far apart.
     Where `rows_join`, two rows with one id are one record whatever their titles.
     `field_for` gives the field for a new subject, in a format that has fields.
-    An archive has `parts`, which gives each of its files alone.
+    An archive has `members`, which gives each of its files, and its records if it has any.
     `cut` gives a reader for each batch, in a format whose batches can be read apart.
     """
 
@@ -188,8 +201,12 @@ class RecordFile(NamedTuple):
     batches: Callable[[bool], Iterator[Batch]]
     rows_join: bool = True
     field_for: Callable[[Term], Field] | None = None
-    parts: Callable[[], Iterator["RecordFile"]] | None = None
+    members: Callable[[], Iterator[tuple[Member, "RecordFile | None"]]] | None = None
     cut: Callable[[Cutting], Iterator[Reader]] | None = None
+
+    def giving(self, batches: Callable[[bool], Iterator[Batch]]) -> "RecordFile":
+        """A file with the same name and format, but with other batches."""
+        return self._replace(batches=batches, members=None, cut=None)
 
 
 def year_in(date: str) -> int | None:

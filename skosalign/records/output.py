@@ -3,7 +3,9 @@
 import codecs
 import csv
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -134,3 +136,32 @@ class Output:
         if self._prefixes is not None:
             for text in rdf.serialize(self._statements, self._prefixes, self.path):
                 self.write(text.encode())
+
+
+class Recording(Output):
+    """Keeps what a batch writes, so that the command can put it into the file in its turn."""
+
+    def __init__(self, path: files.File, is_dry: bool) -> None:
+        super().__init__(path, None if is_dry else self._keep)
+        self._calls: list[Callable[[Output], object]] = []
+
+    def _keep(self, data: bytes) -> None:
+        self._calls.append(methodcaller("write", data))
+
+    def rows(
+        self,
+        header: list[str],
+        rows: pl.DataFrame,
+        dialect: Dialect | None = None,
+        table: Table | None = None,
+    ) -> None:
+        lines = table and replace(table, rows=table.rows.select("line"))
+        self._calls.append(methodcaller("rows", header, rows, dialect, lines))
+
+    def triples(self, statements: Iterable[rdf.Statement], prefixes: Mapping[str, str]) -> None:
+        self._calls.append(methodcaller("triples", list(statements), prefixes))
+
+    def move_to(self, output: Output) -> None:
+        for call in self._calls:
+            call(output)
+        self._calls.clear()

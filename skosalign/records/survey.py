@@ -73,7 +73,7 @@ class _Survey:
                 yield replace(batch, subjects=batch.subjects.filter(pl.col("side") != UNSAID))
 
         self.formats[file.format] += 1
-        return file._replace(batches=batches)
+        return file.giving(batches)
 
     def _count(self, batch: Batch) -> None:
         self.held += batch.held

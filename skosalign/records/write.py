@@ -8,12 +8,14 @@ import polars as pl
 
 from skosalign.core.errors import InputError, SkosalignError
 from skosalign.core.records import Records
+from skosalign.io import files
 from skosalign.io.fields import Field
+from skosalign.io.files import File
 from skosalign.io.rdf import SYNTAXES
 from skosalign.records import marks
 from skosalign.records.batch import Batch, Changes, RecordFile
 from skosalign.records.formats import marc21, rdf, table_reader, unimarc
-from skosalign.records.output import TABLE_SUFFIXES, Output
+from skosalign.records.output import TABLE_SUFFIXES, Output, Recording
 from skosalign.vocabularies.headings import Term
 
 log = logging.getLogger(__name__)
@@ -21,61 +23,66 @@ log = logging.getLogger(__name__)
 _HEADER = ["record", "source", "target", "target_confidence", "target_suggestions", "target_check"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Writer:
-    """Writes the batches of one file. With no `output`, it does nothing.
+    """Writes the batches of one file for the `path`. Without one, it does nothing.
 
+    A dry run only finds the records that could not take their changes.
     `subject_property` links records to their subjects, if they are written as RDF.
     """
 
     file: RecordFile
-    output: Output | None
+    path: File | None
+    is_dry: bool
     subject_property: str
 
     @property
-    def _converts(self) -> bool:
-        output = self.output
-        return bool(output and not output.is_dry and output.suffix not in self.file.suffixes)
+    def converts(self) -> bool:
+        return self.path is not None and files.suffix(self.path) not in self.file.suffixes
 
     @property
     def field_for(self) -> Callable[[Term], Field] | None:
         """Makes the field of a new subject, if the output has such fields."""
-        return self.file.field_for if self.output and not self._converts else None
+        writes = self.path is not None or self.is_dry
+        return self.file.field_for if writes and not self.converts else None
 
     def check(self, removes: bool, stamps: bool) -> None:
         """Refuse an output that cannot be written. A run that `removes` must keep the format."""
         is_marc = self.file.field_for in (marc21.field_for, unimarc.field_for)
-        if stamps and (self._converts or not is_marc):
+        if stamps and (self.converts or not is_marc):
             problem = "--update-005 and --modifying-agency are for MARC that is written as such"
             raise InputError(self.file.name, problem)
-        if self.output and self._converts:
-            _check_conversion(self.file, self.output, removes)
+        if self.path is not None and self.converts:
+            _check_conversion(self.file, self.path, removes)
 
-    def write(self, batch: Batch, records: Records, changes: Changes) -> dict[int, str]:
-        """Returns the reason for each record that could not take its changes."""
-        if self.output and self._converts:
-            _write_concepts(records, changes, self.subject_property, self.output)
-        elif self.output and batch.write:
-            return batch.write(changes, self.output)
-        return {}
+    def write(
+        self, batch: Batch, records: Records, changes: Changes, member: str = ""
+    ) -> tuple[Recording, dict[int, str]]:
+        """What to write, and the reason for each record that could not take its changes.
 
-    def close(self) -> None:
-        if self.output:
-            self.output.close()
+        `member` is the name of the batch's file in the new archive.
+        """
+        output = Recording(member or self.path or "", self.is_dry)
+        if self.converts:
+            _write_concepts(records, changes, self.subject_property, output)
+        elif batch.write and (self.path is not None or self.is_dry):
+            return output, batch.write(changes, output)
+        return output, {}
 
 
-def _check_conversion(file: RecordFile, output: Output, removes: bool) -> None:
+def _check_conversion(file: RecordFile, path: File, removes: bool) -> None:
+    suffix = files.suffix(path)
     own = f"name it {', '.join(file.suffixes)} to keep the format ({file.format})"
     own = own if file.suffixes else f"an {file.format} is not written"
     if removes:
-        raise SkosalignError(f"{output.path}: to take subjects out, {own}")
+        raise SkosalignError(f"{path}: to take subjects out, {own}")
     # For MARC, a name such as these asks for MARCXML or MARC in JSON.
-    is_unclear = output.suffix in (".xml", ".json") and file.field_for
-    if output.suffix not in (*TABLE_SUFFIXES, *SYNTAXES) or is_unclear:
-        raise SkosalignError(f"{output.path}: {own}; .tsv or .ttl gets only ids and concepts")
+    is_unclear = suffix in (".xml", ".json") and file.field_for
+    if suffix not in (*TABLE_SUFFIXES, *SYNTAXES) or is_unclear:
+        raise SkosalignError(f"{path}: {own}; .tsv or .ttl gets only ids and concepts")
     others = {"table": "columns", "RDF": "triples"}.get(file.format, "fields")
     log.warning(
-        "%s gets only the ids and the source and target concepts, not other %s", output.path, others
+        "%s gets only the ids and the source and target concepts, not other %s", path, others
     )
 
 

@@ -27,7 +27,6 @@ from skosalign.vocabularies.headings import Term
 
 #: A MARC field that has a twin in another script (880), or is about only a part of the item.
 _SAYS_MORE = r"^.\d{3} .*\$(?:6\d{3}-0*[1-9]|3)"
-_UNWRITABLE = "Targets with no label or notation to write, only suggested (give --target)"
 
 
 @dataclass(eq=False)
@@ -98,11 +97,7 @@ class Planner:
                 field_for(self.term(concept))
             except SkosalignError:
                 found.append(concept)
-        if len(found) == len(rules.target_concepts):
-            return ()
-        for concept in found:
-            self.resolver.notices.once(_UNWRITABLE, concept)
-        return tuple(found)
+        return () if len(found) == len(rules.target_concepts) else tuple(found)
 
     def _dropped(self, resolved: Resolved, translation: Translation) -> pl.DataFrame:
         """The source subjects that assigned concepts replace, if the user asks for that."""

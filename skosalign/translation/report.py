@@ -1,29 +1,24 @@
-"""What a translation reports: counts, notices, the records that need a person, and a diff."""
+"""What a batch reports: counts, notices, the records that need a person, and a diff."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
-from operator import attrgetter
 from typing import Any
 
 import polars as pl
 
 from skosalign.core.clues import is_described
-from skosalign.core.curve import Cutoff
-from skosalign.core.errors import InputError, Notice, NoticeCounter, report
-from skosalign.core.messages import counted, excerpt, plain
+from skosalign.core.errors import Notice, NoticeLog
+from skosalign.core.messages import excerpt, plain
 from skosalign.core.records import Records
 from skosalign.engine.apply import Translation
 from skosalign.engine.classes import Families
-from skosalign.engine.likeness import Likeness
+from skosalign.engine.likeness import Likeness, Totals
 from skosalign.engine.promise import Forecast, Promise
 from skosalign.io.fields import MARK, TEXT, Field
-from skosalign.records.batch import SIDES, SOURCE, TARGET, Changes, RecordFile
+from skosalign.records.batch import SOURCE, TARGET, Changes, RecordFile
 from skosalign.records.keys import headings_of
-from skosalign.records.output import Output
 from skosalign.records.resolving.resolver import Resolver
 from skosalign.translation.partial import PartialConversions
 from skosalign.translation.resolved import Resolved
@@ -36,54 +31,6 @@ PARTLY = "partly converted"
 _UNFIT = "Records that cannot take their new subjects, carried over unchanged"
 _FIXED = "Records that keep our additions, as those are final or a person has edited them"
 _EDITED = "Records in which a person changed or deleted an added subject, whose decision stands"
-_UNDESCRIBED = "Records with no title or the like, translated by their subjects alone"
-#: If the rules know no subject of so many records, those are of another vocabulary.
-_MANY = 50
-_PICA_TAG = re.compile(r"\d{3}[a-z@]", re.IGNORECASE)
-_UNNAMED = "Files whose new fields may name no vocabulary (give --target-scheme)"
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What became of the `records`.
-
-    They were `translated`, `left_alone` as already indexed, `carried_over` as damaged or unfit for
-    their new fields, or are `untranslated`, which has one notice for each reason. `assigned` counts
-    concepts, which went to the `enriched` records; other translated records had theirs from people.
-    Some are only `partly_converted`, again with one notice for each reason. In `changed` records,
-    we `removed` additions of our own or `dropped` source subjects, or added something.
-
-    Of the assigned concepts, `unmeasured` rest on no measurement, and `expected_precision` is the
-    share of the others that should be right. `unlike` says how the records differ from those that
-    the rules were measured for, if they do; then nothing is promised.
-
-    `broader` records got a broader class, or would get one if the caller asked for that. It counts
-    as right if it is a true class or above one.
-
-    `without_subjects` of the translated records had no source subject, and got their concepts from
-    clues alone. `precision_without_subjects` is the precision to expect of just those.
-    """
-
-    cutoff: Cutoff
-    records: int = 0
-    translated: int = 0
-    left_alone: int = 0
-    carried_over: int = 0
-    untranslated: tuple[Notice, ...] = ()
-    assigned: int = 0
-    changed: int = 0
-    removed: int = 0
-    dropped: int = 0
-    notices: tuple[Notice, ...] = ()
-    unmeasured: int = 0
-    expected_precision: float | None = None
-    expected_recall: float | None = None
-    unlike: str = ""
-    broader: int = 0
-    without_subjects: int = 0
-    precision_without_subjects: float | None = None
-    enriched: int = 0
-    partly_converted: tuple[Notice, ...] = ()
 
 
 def worklist(
@@ -145,48 +92,6 @@ def difference(
         yield "\n".join(map(plain, [heading, *lines[record]])) + "\n"
 
 
-def joined_batches(parts: Sequence[Translation], summary: Summary) -> Translation:
-    """The translations of several batches as one."""
-    starts = [0, *accumulate(len(part.records) for part in parts)]
-
-    def tables(name: str) -> pl.DataFrame:
-        pairs = zip(map(attrgetter(name), parts), starts, strict=False)
-        moved: list[pl.DataFrame] = [t.with_columns(pl.col("record") + n) for t, n in pairs]
-        return pl.concat(moved, rechunk=True)
-
-    def series(name: str) -> pl.Series:
-        each: list[pl.Series] = list(map(attrgetter(name), parts))
-        return pl.concat(each, rechunk=True)
-
-    records = replace(
-        parts[0].records,
-        ids=series("records.ids"),
-        source=tables("records.source"),
-        target=tables("records.target"),
-        indexed=series("records.indexed"),
-        machine_made=series("records.machine_made"),
-        titles=series("records.titles"),
-        years=series("records.years"),
-        creators=series("records.creators"),
-        languages=series("records.languages"),
-        settled=series("records.settled"),
-        notices=summary.notices,
-        headings=tables("records.headings"),
-    )
-    return replace(
-        parts[0],
-        records=records,
-        pending=series("pending"),
-        considered=tables("considered"),
-        assigned=tables("assigned"),
-        suggested=tables("suggested"),
-        broader=tables("broader"),
-        cutoff=summary.cutoff,
-        unmeasured=summary.unmeasured,
-        expected_precision=summary.expected_precision,
-    )
-
-
 def of_records(translation: Translation, kept: pl.Series) -> Translation:
     """The translation of the marked records."""
     positions = kept.cum_sum() - 1
@@ -207,42 +112,52 @@ def of_records(translation: Translation, kept: pl.Series) -> Translation:
 
 
 @dataclass(eq=False)
-class TranslationReport:
-    """Counts what happens in a run, and writes the `explanation` and the `worklist`.
+class BatchReport:
+    """What happened in one batch. The tables, `differences` and `results` are there if asked for.
 
-    In a dry run, `show` is given each record's difference. `kept` has the batches' translations,
-    if the task asks for them.
+    `counts` are fields of the `Summary`, and `others` are what else it takes to make that.
+    `vocabularies` counts the subjects by the vocabulary that they name.
     """
+
+    notices: NoticeLog
+    vocabularies: Counter[str]
+    counts: Counter[str] = field(default_factory=Counter)
+    others: Counter[str] = field(default_factory=Counter)
+    reasons: list[Notice] = field(default_factory=list)
+    lacks: list[Notice] = field(default_factory=list)
+    promise: Promise = field(default_factory=Promise)
+    exact: Promise = field(default_factory=Promise)
+    promise_without_subjects: Promise = field(default_factory=Promise)
+    likeness: Totals = field(default_factory=Totals)
+    explanation: pl.DataFrame | None = None
+    worklist: pl.DataFrame | None = None
+    differences: list[str] = field(default_factory=list)
+    results: dict[str, Any] | None = None
+
+
+@dataclass(eq=False)
+class Reporter:
+    """Makes the report of each batch, with what the `resolver` has noted of it."""
 
     task: Task
     resolver: Resolver
     forecast: Forecast
     likeness: Likeness
     partial: PartialConversions
-    explanation: Output | None = None
-    worklist: Output | None = None
-    show: Callable[[str], object] | None = None
-    kept: list[Translation] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)
-    reasons: NoticeCounter = field(default_factory=NoticeCounter)
-    lacks: NoticeCounter = field(default_factory=NoticeCounter)
-    promise: Promise = field(default_factory=Promise)
-    exact: Promise = field(default_factory=Promise)
-    promise_without_subjects: Promise = field(default_factory=Promise)
-    waiting: int = 0
-    undescribed: int = 0
-    _has_sources = _has_targets = _knows_sources = False
 
-    def add(
+    def of(
         self,
         file: RecordFile,
         resolved: Resolved,
         translation: Translation,
         changes: Changes,
         refused: dict[int, str],
-    ) -> None:
-        """Count a batch. Records that were `refused`, or are in an earlier batch, gain nothing."""
-        self._add_notices(resolved, refused, translation.families)
+    ) -> BatchReport:
+        """Records that were `refused`, or are in an earlier batch, gain nothing."""
+        notices = self.resolver.notices
+        assert isinstance(notices, NoticeLog)
+        report = BatchReport(notices, self.resolver.vocabularies)
+        self._add_notices(report, resolved, refused, translation.families)
         nothing = pl.repeat(False, len(resolved.records), eager=True)
         is_refused = nothing.clone().scatter(list(refused), True)
         is_repeated = nothing if resolved.batch.repeated is None else resolved.batch.repeated
@@ -259,31 +174,36 @@ class TranslationReport:
             assigned=translation.assigned.filter(is_done),
             broader=translation.broader.filter(is_done),
         )
-        self._count_changes(made)
-        self._count_promise(resolved, done, ~is_repeated)
-        self.counts.update(carried_over=len(refused) + int(resolved.is_damaged.sum()))
-        partly = self._partly_converted(resolved, done.assigned)
+        self._count_changes(report, made)
+        self._count_promise(report, resolved, done, ~is_repeated)
+        report.counts.update(carried_over=len(refused) + int(resolved.is_damaged.sum()))
+        partly = self._partly_converted(report, resolved, done.assigned)
         if is_repeated.any():
             done = of_records(done, ~is_repeated)
-        self._count(done)
-        if self.explanation:
-            self.explanation.report(done.explanation())
-        if self.worklist:
+        self._count(report, done)
+        if self.task.explain is not None:
+            report.explanation = done.explanation()
+        if self.task.untranslated is not None:
             partly = {record: f"{PARTLY}: {lack}" for record, lack in partly.items()}
             reasons = partly | _reasons(resolved, done, refused)
             offered = pl.concat([translation.assigned.filter(~is_done), changes.suggested])
             labels = done.alignment.labels
-            self.worklist.report(worklist(resolved, reasons, offered, labels))
-        if self.show:
-            for lines in difference(resolved.records, made, file.field_for):
-                self.show(lines)
+            report.worklist = worklist(resolved, reasons, offered, labels)
+        if self.task.show:
+            report.differences = list(difference(resolved.records, made, file.field_for))
         if self.task.keep:
-            self.kept.append(done)
+            report.results = done.results()
+        return report
 
-    def _add_notices(self, resolved: Resolved, refused: dict[int, str], families: Families) -> None:
-        records, notices = resolved.records, self.resolver.notices
-        self._has_sources |= bool(len(records.source)) or resolved.is_settled.any()
-        self._has_targets |= records.indexed.any()
+    def _add_notices(
+        self, report: BatchReport, resolved: Resolved, refused: dict[int, str], families: Families
+    ) -> None:
+        records, notices = resolved.records, report.notices
+        report.others.update(
+            subjects=len(resolved.batch.subjects),
+            sources=len(records.source) + int(resolved.is_settled.sum()),
+            targets=int(records.indexed.sum()),
+        )
         if unfit := [f"{records.ids[record]}: {why}" for record, why in refused.items()]:
             notices.add([Notice(_UNFIT, len(unfit), tuple(unfit[:3]))])
         notices.add(Notice.of(_EDITED, records.ids.filter(resolved.is_edited)))
@@ -293,7 +213,7 @@ class TranslationReport:
         concepts = records.source.select("concept").unique()
         others = concepts.join(self._mentioned, "concept", "anti")["concept"].sort().to_list()
         unknown = [concept for concept in others if not families.of(concept)]
-        self._knows_sources |= len(unknown) < len(concepts)
+        report.others.update(known_sources=len(concepts) - len(unknown))
         for concept in unknown:
             notices.once("Source concepts that no rule mentions", schemes.in_words(concept))
 
@@ -301,7 +221,9 @@ class TranslationReport:
     def _mentioned(self) -> pl.DataFrame:
         return pl.DataFrame({"concept": self.forecast.alignment.source_concepts})
 
-    def _count_promise(self, resolved: Resolved, done: Translation, is_new: pl.Series) -> None:
+    def _count_promise(
+        self, report: BatchReport, resolved: Resolved, done: Translation, is_new: pl.Series
+    ) -> None:
         """Concepts added to a record that a person has indexed count as unmeasured."""
         records, assigned = resolved.records, resolved.lacking(done.assigned)
         is_waiting = done.pending & is_new & records.is_waiting
@@ -311,129 +233,41 @@ class TranslationReport:
         )
         others = len(assigned) - len(waiting) - len(bare)
         if clues := self.forecast.alignment.clues:
-            own = Promise.of(self.forecast.chances(records, bare))
-            self.promise_without_subjects = self.promise_without_subjects.plus(own)
-            self.counts.update(without_subjects=bare["record"].n_unique())
-            self.undescribed += int((is_waiting & ~is_described(records, clues.needs_title)).sum())
+            report.promise_without_subjects = Promise.of(self.forecast.chances(records, bare))
+            report.counts.update(without_subjects=bare["record"].n_unique())
+            is_undescribed = is_waiting & ~is_described(records, clues.needs_title)
+            report.others.update(undescribed=int(is_undescribed.sum()))
         chances = self.forecast.chances(records, waiting)
-        self.promise = self.promise.plus(Promise.of(chances)).plus(Promise(others, others))
+        report.promise = Promise.of(chances).plus(Promise(others, others))
         is_broader = records.having(done.broader).gather(waiting["record"])
-        self.exact = self.exact.plus(Promise.of(chances.filter(~is_broader)))
-        self.counts.update(broader=len(done.broader))
-        self.counts.update(assigned=len(assigned), enriched=assigned["record"].n_unique())
-        self.likeness.add(records, is_waiting)
-        self.waiting += int(is_waiting.sum())
+        report.exact = Promise.of(chances.filter(~is_broader))
+        report.counts.update(broader=len(done.broader))
+        report.counts.update(assigned=len(assigned), enriched=assigned["record"].n_unique())
+        report.likeness = self.likeness.totals_of(records, is_waiting)
+        report.others.update(waiting=int(is_waiting.sum()))
 
-    def _count_changes(self, made: Changes) -> None:
-        self.counts.update(
+    def _count_changes(self, report: BatchReport, made: Changes) -> None:
+        report.counts.update(
             changed=pl.concat([made.added["record"], made.removed["record"]]).n_unique(),
             removed=len(made.removed.filter(side=TARGET)),
             dropped=len(made.removed.filter(side=SOURCE)),
         )
 
-    def _count(self, translation: Translation) -> None:
+    def _count(self, report: BatchReport, translation: Translation) -> None:
         pending, missed = int(translation.pending.sum()), translation.untranslated
-        self.counts.update(records=len(translation.records), translated=pending - len(missed))
-        self.reasons.add(_by_reason(missed))
+        report.counts.update(records=len(translation.records), translated=pending - len(missed))
+        report.reasons = _by_reason(missed)
 
-    def _partly_converted(self, resolved: Resolved, assigned: pl.DataFrame) -> dict[str, str]:
+    def _partly_converted(
+        self, report: BatchReport, resolved: Resolved, assigned: pl.DataFrame
+    ) -> dict[str, str]:
         """What each such record lacks, by its id. Those that people have indexed do not count."""
         records = resolved.records
         assigned = assigned.filter(records.is_waiting.gather(assigned["record"]))
         found = self.partial.of(resolved.subjects.filter(side=SOURCE), assigned)
         lacks = dict(zip(records.ids.gather(found["record"]), found["reason"], strict=True))
-        self.lacks.add(_by_reason(lacks))
+        report.lacks = _by_reason(lacks)
         return lacks
-
-    def end_file(self, file: RecordFile) -> None:
-        """Warn if the file's new fields cannot name their vocabulary."""
-        if file.field_for and self.counts["assigned"] and not self.resolver.lookups[TARGET].code:
-            self.resolver.notices.once(_UNNAMED, file.name)
-
-    def finish(self, cutoff: Cutoff, name: str) -> Summary:
-        """Close the tables and sum up. Raises an error if there was nothing to translate."""
-        for table in filter(None, (self.explanation, self.worklist)):
-            table.close()
-        notices = self.resolver.notices.notices()
-        if not (self._has_sources or self.task.undo or self._has_only_titles):
-            report(notices)
-            raise InputError(name, self._why_no_sources())
-        self._check_schemes(name)
-        if self.counts["assigned"] and self.waiting >= _MANY and not self._knows_sources:
-            report(notices)
-            raise InputError(
-                name,
-                f"{counted(self.waiting, 'record')} have source subjects, but the rules know none "
-                "of those, so only titles would count. Are they of another vocabulary, or in "
-                "another column? If they are labels, give the vocabulary with --source",
-            )
-        reasons, lacks = (
-            tuple(sorted(counter.notices(), key=lambda reason: -reason.count))
-            for counter in (self.reasons, self.lacks)
-        )
-        unlike = self.likeness.difference
-        usual, bare = (
-            one.withdrawn() if unlike else one
-            for one in (self.promise, self.promise_without_subjects)
-        )
-        promise, rules = usual.plus(bare), self.forecast.alignment
-        if self.undescribed:
-            notices += (Notice(_UNDESCRIBED, self.undescribed),)
-        if 2 * self.undescribed > self.waiting and cutoff.without_clues is not None:
-            cutoff = Cutoff(cutoff.without_clues)
-        # The recall is known only for records with source subjects.
-        recall = None if unlike or self._is_mostly_bare else self.exact.recall(rules, self.waiting)
-        summary = replace(
-            Summary(cutoff, untranslated=reasons, notices=notices, unlike=unlike),
-            **dict[str, Any](self.counts),
-            partly_converted=lacks,
-            unmeasured=promise.unmeasured,
-            expected_precision=promise.precision,
-            expected_recall=recall,
-            precision_without_subjects=bare.precision,
-        )
-        others = summary.translated + summary.carried_over + sum(r.count for r in reasons)
-        return replace(summary, left_alone=summary.records - others)
-
-    def _check_schemes(self, name: str) -> None:
-        """Refuse a code that hides the subjects which the rules were learned for.
-
-        With a wrong target, indexed records would get their subjects twice. With a wrong source,
-        records would be translated from their titles.
-        """
-        rules = self.forecast.alignment
-        for side, own in ((SOURCE, rules.source), (TARGET, rules.target)):
-            learned, given = schemes.code(own.prefix), self.resolver.lookups[side].code
-            is_other = given and given != learned and not _PICA_TAG.match(given)
-            is_harmful = side == TARGET or self._is_mostly_bare
-            if learned and is_other and is_harmful and self.resolver.vocabularies[learned]:
-                raise InputError(
-                    name,
-                    f"the rules were learned with {learned} as their {SIDES[side]}, and these "
-                    f"records have such subjects. But --{SIDES[side]}-scheme says {given}. Leave "
-                    "that option out, or learn rules for that vocabulary",
-                )
-
-    @property
-    def _is_mostly_bare(self) -> bool:
-        """Whether more records were served by clues alone than had source subjects."""
-        return self.counts["without_subjects"] > self.waiting
-
-    @property
-    def _has_only_titles(self) -> bool:
-        """Whether clues served records that have no subjects, not even ones that were misread."""
-        return bool(self.counts["without_subjects"]) and not self.resolver.describe()
-
-    def _why_no_sources(self) -> str:
-        problem = f"of {counted(self.counts['records'], 'record')} read, none has a source concept"
-        if described := self.resolver.describe():
-            return f"{problem}. {described}; --source-scheme says which to read"
-        if self._has_targets:
-            return (
-                f"{problem}, but some have target concepts. Unless the two are swapped, say how to "
-                "find the source concepts with --source, --source-scheme or --source-column"
-            )
-        return problem
 
 
 def _by_reason(reasons: Mapping[str, str]) -> list[Notice]:

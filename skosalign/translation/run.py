@@ -3,70 +3,45 @@
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
-import polars as pl
-
 from skosalign.alignments import protection
 from skosalign.core import errors
-from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Cutoff
 from skosalign.core.errors import SkosalignError
-from skosalign.core.expression import concepts_of
 from skosalign.core.messages import counted
 from skosalign.core.progress import heartbeat
 from skosalign.engine import cutoffs
-from skosalign.engine.apply import Translation, Translator
+from skosalign.engine.apply import Translation
 from skosalign.engine.broader import least_for
-from skosalign.engine.likeness import Likeness, for_unlike
-from skosalign.engine.promise import Forecast
+from skosalign.engine.likeness import for_unlike
 from skosalign.io import files
 from skosalign.io.files import File
+from skosalign.io.rdf import SYNTAXES
+from skosalign.io.workers import Workers, workers
 from skosalign.records.batch import RecordFile
 from skosalign.records.formats import opening
 from skosalign.records.options import RecordOptions
-from skosalign.records.output import Output
-from skosalign.records.read import resolver_for
-from skosalign.records.resolving.resolver import Resolver
-from skosalign.records.write import Writer
-from skosalign.translation.changes import Planner
-from skosalign.translation.partial import PartialConversions
-from skosalign.translation.report import Summary, TranslationReport
-from skosalign.translation.resolved import Resolved
+from skosalign.records.output import XLSX, Output
+from skosalign.translation.job import Job
+from skosalign.translation.steps import steps_for, translated, written
+from skosalign.translation.summary import RunReport, Summary
 from skosalign.translation.task import Setup, Task
 
 log = logging.getLogger(__name__)
 
 
-def translate_batches(
-    file: RecordFile,
-    resolver: Resolver,
-    translator: Translator,
-    planner: Planner,
-    writer: Writer,
-    report: TranslationReport,
-) -> None:
-    """Take each batch of the file through the six stops."""
-    # 1. Read each record's id, its subjects as written, and who made them.
-    for batch in file.batches(True):
-        # 2. Resolve each subject to source or target concepts.
-        resolved = Resolved.of(batch, resolver, file.name)
-        if resolved.is_unchecked.any():
-            # Early versions wrote no check values. There, only the rules can show a correction.
-            earlier = translator(resolved.records, resolved.is_unchecked)
-            resolved = resolved.with_corrections(earlier.considered, planner.term)
-        # 3. Apply the rules to the records that need target subjects.
-        translation = translator(resolved.records, planner.pending(resolved))
-        # 4. Plan which subjects to add and to remove.
-        changes = planner.changes(resolved, translation)
-        # 5. Write the changes, and copy the rest.
-        refused = writer.write(batch, resolved.records, changes)
-        # 6. Report the counts, the explanation and the untranslated records.
-        report.add(file, resolved, translation, changes, refused)
+#: A further process pays for its start if it gets so many bytes of records to parse.
+BYTES_PER_PROCESS = 2**24
+#: So many times their size is what packed files are taken to hold.
+_PACKING = 5
+_PACKED = (".gz", ".tgz", ".zip", ".bz2", ".xz")
+_NOT_PARSED = {".tsv", ".csv", XLSX, *SYNTAXES} - {".xml", ".json"}
 
 
 class _Unlike(Exception):
@@ -88,11 +63,12 @@ class Run:
         again, and leaves nothing of the first attempt.
         """
         stricter = for_unlike(self.setup.usable, self.setup.aim, cutoff)
-        try:
-            summary, kept = self._attempt(cutoff, stricter)
-        except _Unlike:
-            log.info("Starting again with a stricter cut-off")
-            summary, kept = self._attempt(stricter, stricter, unlike=True)
+        with workers(self.task.cluster, self._processes()) as pool:
+            try:
+                summary, kept = self._attempt(pool, cutoff, stricter)
+            except _Unlike:
+                log.info("Starting again with a stricter cut-off")
+                summary, kept = self._attempt(pool, stricter, stricter, unlike=True)
         errors.report(summary.notices)
         if summary.unlike:
             cutoffs.note_unlike(summary.unlike, cutoff, stricter)
@@ -100,25 +76,15 @@ class Run:
         return summary, kept
 
     def _attempt(
-        self, cutoff: Cutoff, stricter: Cutoff, unlike: bool = False
+        self, pool: Workers, cutoff: Cutoff, stricter: Cutoff, unlike: bool = False
     ) -> tuple[Summary, list[Translation]]:
         setup, task, rules = self.setup, self.task, self.setup.usable
         least, strictest = (least_for(rules, setup.aim, strict) for strict in (unlike, True))
         is_lax = stricter.confidence > cutoff.confidence or (task.broader and least != strictest)
-
-        @cache
-        def translator_without(targets: tuple[str, ...]) -> Translator:
-            usable = _only_suggesting(rules, targets)
-            return Translator(usable, cutoff, task.engine, broader=least, widens=task.broader)
-
-        translator_without(())  # It gets ready while the first file is opened.
-        resolver = resolver_for(setup.source, setup.target, setup.options, setup.decided)
-        planner = Planner(setup, task, resolver)
-        forecast, partial = (
-            Forecast(rules, cutoff),
-            PartialConversions(rules, planner.term),
-        )
-        report = TranslationReport(task, resolver, forecast, Likeness(rules), partial)
+        job = Job(setup, task, cutoff, least)
+        if not task.cluster:
+            job.translator()  # It gets ready while the first file is opened.
+        report, kept = RunReport(job.reporter), list[Translation]()
         with (
             heartbeat(lambda: f"{counted(report.counts['records'], 'record')} done"),
             ExitStack() as folders,
@@ -130,21 +96,29 @@ class Run:
                 None if path is None else Output(path, tables.enter_context(draft(path)))
                 for path in (task.explain, task.untranslated)
             )
-            for file, path in self._files(folders):
-                with ExitStack() as writing:
-                    output = Output("", None) if task.show else None
-                    if path is not None:
-                        output = Output(path, writing.enter_context(draft(path)))
-                    writer = Writer(file, output, setup.reading.subject_property())
-                    writer.check(removes=task.undo or task.drop_source, stamps=any(task.stamp))
-                    translator = translator_without(planner.unwritable(writer.field_for))
-                    translate_batches(file, resolver, translator, planner, writer, report)
-                    writer.close()
-                report.end_file(file)
-            if report.likeness.difference and is_lax:
+            is_whole = (single := self._single) and not (single.cut or single.members)
+            pool = pool if job.is_divisible and not is_whole else Workers()
+            steps = steps_for(job, self._files(folders), pool)
+            with closing(written(translated(job, steps, pool), draft, report)) as batches:
+                for order, batch in batches:
+                    if order.number and batch.others["subjects"] and not report.others["subjects"]:
+                        job.check_direction(order)
+                    report.add(batch, order.unwritable)
+                    if batch.results:
+                        kept.append(job.translator(order.unwritable).restored(batch.results))
+            if job.reporter.likeness.difference and is_lax:
                 raise _Unlike
             name = self._single.name if self._single else str(task.records)
-            return report.finish(cutoff, name), report.kept
+            return report.finish(cutoff, name), kept
+
+    def _processes(self) -> int:
+        """How many processes the input can keep busy. For a table, threads fill the cores."""
+        records, paths = self.task.records, list[Path]()
+        if opening.is_folder(records):
+            paths = opening.files_in(Path(str(records)))
+        elif isinstance(records, str | PathLike):
+            paths = [Path(records)]
+        return max(sum(map(_bytes_to_parse, paths)) // BYTES_PER_PROCESS, 1)
 
     @cached_property
     def _single(self) -> RecordFile | None:
@@ -165,11 +139,12 @@ class Run:
             yield file, path
 
 
-def _only_suggesting(rules: Alignment, targets: Sequence[str]) -> Alignment:
-    if not targets:
-        return rules
-    names_one = concepts_of(pl.col("right")).list.eval(pl.element().is_in(targets)).list.any()
-    return cutoffs.suggesting(rules, names_one)
+def _bytes_to_parse(path: Path) -> int:
+    """About how much of the file is parsed record by record, if its name tells the truth."""
+    if files.suffix(path) not in _NOT_PARSED:
+        with suppress(OSError, ValueError):  # Reading it explains the failure.
+            return path.stat().st_size * (_PACKING if path.suffix.lower() in _PACKED else 1)
+    return 0
 
 
 @contextmanager

@@ -42,6 +42,7 @@ class Task:
 
     In a dry run, `show` is given the difference for each record, and `output` is not written.
     `keep` asks for the translation of every batch, to be held in memory.
+    `cluster` is the address of a Dask scheduler.
     """
 
     records: OneInput
@@ -56,6 +57,7 @@ class Task:
     stamp: Stamp = Stamp()  # noqa: RUF009 (immutable)
     show: Callable[[str], object] | None = None
     keep: bool = False
+    cluster: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("engine", self.engine, ENGINES)

@@ -3,17 +3,16 @@
 import gzip
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import TypeAlias
 
-from skosalign.core.errors import Notice, SkosalignError
+from skosalign.core.errors import Notice
 from skosalign.io import archives, files
 from skosalign.io.archives import Member, Packer, Spooled
 from skosalign.io.files import Source
 from skosalign.io.headers import UnknownFormat
-from skosalign.records.batch import Batch, Changes, RecordFile
+from skosalign.records.batch import Batch, RecordFile
 from skosalign.records.output import Output
 
 log = logging.getLogger(__name__)
@@ -40,57 +39,27 @@ def open(source: Source, opener: Opener) -> RecordFile | None:
         for notice in Notice.of("Files that hold no records, skipped", others):
             log.warning("%s", notice)
 
-    def batches(whole: bool) -> Iterator[Batch]:
-        with ExitStack() as stack:
-            copy = _Copy(stack)
-            for member, file in contents():
-                yield from copy.batches(member, file, whole)
-
-    def parts() -> Iterator[RecordFile]:
+    def inner() -> Iterator[RecordFile]:
         return (file for _, file in contents() if file)
+
+    def batches(whole: bool) -> Iterator[Batch]:
+        return (replace(batch, write=None) for file in inner() for batch in file.batches(whole))
 
     own = files.suffix(source.name)
     suffixes = tuple(sorted(archives.SUFFIXES, key=lambda suffix: suffix != own))
-    first = next(parts())
+    first = next(inner())
     name = f"{first.format} in a {kind} archive"
-    return RecordFile(source.name, name, suffixes, batches, False, first.field_for, parts)
+    return RecordFile(source.name, name, suffixes, batches, False, first.field_for, contents)
 
 
-class _Copy:
-    """The new archive. Whether there is to be one shows when the first batch is written."""
-
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack, self._waiting = stack, list[Member]()
-        self._packer: Packer | None = None
-
-    def batches(self, member: Member, file: RecordFile | None, whole: bool) -> Iterator[Batch]:
-        """The member's batches. What they write takes its place; any other member is copied."""
-        if file:
-            new = Spooled(member.source.name)
-            with ExitStack() as stack:
-                raw = stack.enter_context(new.path.open("wb"))
-                is_packed = member.name.lower().endswith(".gz")
-                sink = stack.enter_context(gzip.GzipFile("", "wb", 6, raw, 0)) if is_packed else raw
-                output = Output(member.name, files.failing("a temporary file")(sink.write))
-                for batch in file.batches(whole):
-                    yield replace(batch, write=partial(self._write, file, batch, output))
-                output.close()
-            member = member._replace(source=new)
-        self._waiting.append(member)
-        while self._packer and self._waiting:
-            self._packer.add(self._waiting.pop(0))
-        if file:
-            self._waiting.clear()
-
-    def _write(
-        self, file: RecordFile, batch: Batch, inner: Output, changes: Changes, outer: Output
-    ) -> dict[int, str]:
-        if outer.is_dry:
-            return batch.write(changes, outer) if batch.write else {}
-        if not batch.write:
-            raise SkosalignError(
-                f"{file.name}: an {file.format} is not written; name a .tsv output"
-            )
-        if not self._packer:
-            self._packer = self._stack.enter_context(archives.packing(outer.suffix, outer.write))
-        return batch.write(changes, inner)
+@contextmanager
+def rewriting(member: Member, packer: Packer) -> Iterator[Output]:
+    """What is written in the block takes the member's place in the new archive."""
+    new = Spooled(member.source.name)
+    with ExitStack() as stack:
+        raw = stack.enter_context(new.path.open("wb"))
+        is_packed = member.name.lower().endswith(".gz")
+        sink = stack.enter_context(gzip.GzipFile("", "wb", 6, raw, 0)) if is_packed else raw
+        yield (output := Output(member.name, files.failing("a temporary file")(sink.write)))
+        output.close()
+    packer.add(member._replace(source=new))

@@ -1,9 +1,7 @@
 """What a MARC 21 record means in any syntax: its subjects, who made them, and how they change."""
 
 import re
-import time
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from itertools import count, takewhile
 
 from skosalign.core.errors import SkosalignError
@@ -366,18 +364,8 @@ def check_kind(marc: MarcRecord) -> None:
         raise PassedOver(DELETED)
 
 
-def time_stamp() -> Field:
-    return _time_field(int(time.time()))
-
-
-def today() -> str:
-    """As in "20240131"."""
-    return time_stamp().content[:8]
-
-
-@lru_cache(1)
-def _time_field(second: int) -> Field:
-    return Field.control("005", time.strftime("%Y%m%d%H%M%S.0", time.localtime(second)))
+def time_stamp(stamp: Stamp) -> Field:
+    return Field.control("005", f"{stamp.at}.0")
 
 
 def _name(line: str) -> str:
@@ -471,7 +459,7 @@ class Bibliographic(Record):
         linked = self._linked()
         gone = edit.removed | self._orphans(linked, edit.removed) if edit.removed else set()
         free = (number for number in count(1) if number not in linked or linked[number] <= gone)
-        maker, day = ("a", FINAL if edit.final else MAKER), ("d", today())
+        maker, day = ("a", FINAL if edit.final else MAKER), ("d", edit.stamp.day)
         added = zip(edit.fields, edit.added, marks.of_fields(edit.fields), strict=True)
         subjects, notes = [], []
         for field, (_, confidence), check in sorted(added, key=lambda one: one[0].tag):
@@ -504,7 +492,7 @@ class Bibliographic(Record):
 
     def _stamps(self, stamp: Stamp) -> list[Field]:
         """The new 005 and 040. An agency that made the last change too is not named again."""
-        fields = [time_stamp()] * stamp.time
+        fields = [time_stamp(stamp)] * stamp.time
         if stamp.agency:
             line = self._marc.line(self.tags.index("040")) if "040" in self.tags else "040 ##"
             old = Field.parse(line)

@@ -200,7 +200,7 @@ def files_in(folder: Path) -> list[Path]:
 def unpacked(opened: Iterable[RecordFile]) -> Iterator[RecordFile]:
     """The files, with those of each archive in its place."""
     for file in opened:
-        yield from file.parts() if file.parts else [file]
+        yield from (inner for _, inner in file.members() if inner) if file.members else [file]
 
 
 def open_all(inputs: list[OneInput], options: RecordOptions) -> Iterator[RecordFile]:

@@ -172,11 +172,11 @@ class Bibliographic(Record):
 
     def _stamps(self, stamp: Stamp) -> list[Field]:
         """The new 005, and an 801 for the modifying agency unless it is the last one already."""
-        fields = [marc21.time_stamp()] * stamp.time
+        fields = [marc21.time_stamp(stamp)] * stamp.time
         if not stamp.agency:
             return fields
         country = tuple(("a", code) for code in re.findall("^([A-Z]{2})-", stamp.agency))
-        source = Field("801", " 2", (*country, ("b", stamp.agency), ("c", marc21.today())))
+        source = Field("801", " 2", (*country, ("b", stamp.agency), ("c", stamp.day)))
         old = [self._field(p, exact=False) for p, tag in enumerate(self._marc.tags) if tag == "801"]
         return fields + [source] * (old[-1:] != [source])
 

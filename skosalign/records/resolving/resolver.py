@@ -140,11 +140,22 @@ def _certainty(heading: Heading, lookup: VocabularyLookup) -> float:
 
 
 class Meaning(NamedTuple):
-    """`is_whole` says that the concepts leave nothing of the subject out."""
+    """`is_whole` says that the concepts leave nothing of the subject out.
+
+    `vocabulary` is the one that the subject names, unless a column gives its side.
+    """
 
     side: int
     concepts: tuple[str, ...]
     is_whole: bool
+    vocabulary: str | None
+
+
+def described(vocabularies: Counter[str]) -> str:
+    """A sentence on the vocabularies that the records have."""
+    commonest = sorted(vocabularies.items(), key=lambda item: (-item[1], item[0]))
+    named = ", ".join(f"{name or 'no vocabulary'} ({uses:,})" for name, uses in commonest[:6])
+    return f"The subjects are in {named}" * bool(named)
 
 
 class Resolver:
@@ -172,7 +183,7 @@ class Resolver:
         self.vocabularies: Counter[str] = Counter()
         self._meanings: dict[tuple[int, str], Meaning] = {}
         self._series = [pl.Series(list(s.concepts), dtype=pl.String) for s in self.lookups]
-        self._is_first = True
+        self.checks_direction = True
         self._overlinked: set[Heading] = set()
         self.cuts: dict[int, Callable[[str], str]] = {}
 
@@ -193,9 +204,12 @@ class Resolver:
             for number, side, key, uses, peoples in rows
             if (side, key) not in self._meanings
         ]
-        if self._is_first:
+        if self.checks_direction:
             check_direction(new, plain, self.lookups, name)
-            self._is_first = subjects.is_empty()
+            self.checks_direction = subjects.is_empty()
+        for _, side, key, uses, _ in rows:
+            if (known := self._meanings.get((side, key))) and known.vocabulary is not None:
+                self.vocabularies[known.vocabulary] += uses
         self._resolve(new, name, where)
         meanings = [
             (number, meaning.side, concept, meaning.is_whole)
@@ -230,8 +244,9 @@ class Resolver:
         for stated in new:
             stated.headings[:] = (classes.unprefixed(one, self.lookups) for one in stated.headings)
         unsaid = [stated for stated in new if stated.side == UNSAID and stated.headings]
+        named = {stated.number: stated.headings[0].vocabulary for stated in unsaid}
         for stated in unsaid:
-            self.vocabularies[stated.headings[0].vocabulary] += stated.uses
+            self.vocabularies[named[stated.number]] += stated.uses
         for lookup in self.lookups if self._learns else ():
             adopt(unsaid, lookup)
         if unsaid and not all(self.lookups):
@@ -263,7 +278,8 @@ class Resolver:
             known = tuple(dict.fromkeys(filter(None, concepts)))
             is_whole = all(concepts) and not stated.key.endswith(KNOWN)
             is_whole &= stated.key not in partial
-            self._meanings[stated.side, stated.key] = Meaning(side, known, is_whole)
+            meaning = Meaning(side, known, is_whole, named.get(stated.number))
+            self._meanings[stated.side, stated.key] = meaning
 
     def _read_classes(self, new: list[Stated], sides: list[int]) -> tuple[list[int], set[str]]:
         """Leave only classes in the subjects of a classification. One without any has no side.
@@ -291,10 +307,11 @@ class Resolver:
         return sides, shortened
 
     def describe(self) -> str:
-        """A sentence on the vocabularies that the records have."""
-        commonest = sorted(self.vocabularies.items(), key=lambda item: (-item[1], item[0]))
-        named = ", ".join(f"{name or 'no vocabulary'} ({uses:,})" for name, uses in commonest[:6])
-        return f"The subjects are in {named}" * bool(named)
+        return described(self.vocabularies)
+
+    def forget(self) -> None:
+        """Look each subject up again, and note again what is odd about it."""
+        self._meanings.clear()
 
     def _imply(self, side: int, subjects: list[Stated]) -> None:
         uses: Counter[Heading] = Counter()
@@ -361,5 +378,6 @@ class Resolver:
             )
         else:
             case = f'"{heading.words}" in {where(stated.number)}'
-            self.notices.once(f"Subjects that are not IRIs, skipped (give --{SIDES[side]})", case)
+            what = f"Subjects that are not IRIs, skipped (give --{SIDES[side]})"
+            self.notices.once(what, case, f"{stated.key} {heading.words}")
         return None
