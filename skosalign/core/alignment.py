@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Literal, Self
 
 import polars as pl
@@ -44,6 +45,7 @@ COLUMNS = pl.Schema(
         "accepted": pl.Boolean(),
     }
 )
+_EVIDENCE = attrgetter(*COLUMNS.names()[len(IDENTITY) :])
 REJECTED = pl.Schema({"left": pl.String(), "right": pl.String()})
 
 
@@ -258,8 +260,8 @@ def tabulate(rules: Iterable[Rule]) -> pl.DataFrame:
             raise SkosalignError(f"NOT needs another concept beside it, on the left: {rule.left}")
         if not 0 <= rule.confidence <= 1:
             raise SkosalignError(f"a confidence runs from 0 to 1; {rule.confidence} is outside")
-        rows.append(vars(rule) | {"left": str(rule.left), "right": str(rule.right)})
-    return pl.DataFrame(rows, schema=COLUMNS)
+        rows.append((str(rule.left), rule.relation, str(rule.right), *_EVIDENCE(rule)))
+    return pl.DataFrame(rows, COLUMNS, orient="row")
 
 
 def tidy(table: pl.DataFrame) -> pl.DataFrame:

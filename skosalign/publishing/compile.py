@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import polars as pl
 
 from skosalign.core.alignment import ACCEPTED, Alignment, tabulate
-from skosalign.core.curve import FLOOR, Aim, Cutoff, Quality
+from skosalign.core.curve import FLOOR, Aim, Cutoff, Quality, wilson
 from skosalign.core.errors import SkosalignError
 from skosalign.core.expression import concepts_of, has_and, has_not, has_or, is_single
 from skosalign.core.messages import counted
@@ -42,6 +42,10 @@ _LEARNED = (
 #: By default, one learned rule is published for so many training records; or this many in all.
 RECORDS_PER_RULE, ALWAYS_ALLOWED = 3, 1_000
 _MAX_HELD_OUT = 10_000
+#: The precision of so many assigned concepts tells which cut-off to try next.
+_TELLING = 100
+#: The first cut-off to try lies so far under the precision that is asked for.
+_LEAD = 0.1
 _SHAPE = pl.struct(pair=has_and(_LEFT), exception=has_not(_LEFT), choice=~is_single(_RIGHT))
 
 
@@ -59,6 +63,11 @@ class PlainRules:
         """The rules before they are joined, each with one branch on the left."""
         rules = [self._directions.directed(rule) for rule in self._chosen]
         return self._published(rules)
+
+    @cached_property
+    def undirected(self) -> Alignment:
+        """The `parts` with "<" for "=", which translates alike."""
+        return self._published(self._chosen)
 
     @cached_property
     def joined(self) -> Alignment:
@@ -105,6 +114,8 @@ class PlainRules:
 
 def _not_implied(rules: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     """Drop each rule `a AND b < x` for which `others` has `a < x` or `b < x`."""
+    if others.is_empty():
+        return rules
     singles = others.filter(pl.col("relation").is_in(["<", "="])).select("right", part="left")
     implied = (
         rules.filter(~is_single(_LEFT))
@@ -223,15 +234,12 @@ class HoldoutCheck:
         self._calibration = working.calibration
         self._start = again.cutoff(Aim(best_f1=True))
         plain, cases = without_families(again), Cases(rest)
-        self._rules = cache(lambda least: PlainRules(plain, cases, least, count).parts)
+        self._rules = cache(lambda least: PlainRules(plain, cases, least, count).undirected)
 
     def quality(self, least: float, kept: pl.Expr | bool = True) -> Quality:
         rules = self._rules(least)
-        return (
-            rating.curve(rules.with_table(rules.table.filter(kept)), self._held)
-            .points[0]
-            .discounted(self._calibration.discount)
-        )
+        rules = replace(rules, table=rules.table.filter(kept))
+        return rating.curve(rules, self._held).points[0].discounted(self._calibration.discount)
 
     def cutoff(self, aim: Aim) -> Cutoff | None:
         """The cut-off for the aim, or None if its precision cannot be had."""
@@ -244,18 +252,29 @@ class HoldoutCheck:
             quality = self._start and self._start.quality
             least = round((quality.f1 if quality else 1) / 2, 2)
         else:
-            # Whatever the average, a rule that is mostly wrong is not published as true.
-            steps = [n / 100 for n in range(round(100 * aim.floor), 100, 3)]
-            place = bisect_left(steps, True, key=lambda step: self._is_precise(step, aim))
-            if place == len(steps) or not self.quality(steps[place]).assigned:
+            if (found := self._lowest_precise(aim)) is None or not self.quality(found).assigned:
                 return None
-            least = steps[place]
+            least = found
         return Cutoff(least, self.quality(least))
 
-    def _is_precise(self, least: float, aim: Aim) -> bool:
-        log.info("Trying the cut-off %.2f", least)
-        quality = self.quality(least)
-        return not quality.assigned or quality.reaches(aim.precision)
+    def _lowest_precise(self, aim: Aim) -> float | None:
+        """Each cut-off that is tried compiles the rules anew, so the likeliest are tried first."""
+        # Whatever the average, a rule that is mostly wrong is not published as true.
+        steps = [n / 100 for n in range(round(100 * aim.floor), 100, 3)]
+        best: float | None = None
+        guess: float | None = aim.precision - _LEAD
+        while steps:
+            place = len(steps) // 2 if guess is None else bisect_left(steps[:-1], guess)
+            log.info("Trying the cut-off %.2f", least := steps[place])
+            quality = self.quality(least)
+            if not quality.assigned or quality.reaches(aim.precision):
+                best, steps = least, steps[:place]
+            else:
+                steps = steps[place + 1 :]
+            # The mean of the confidences above a cut-off rises about half as fast as it does.
+            lacking = aim.precision - wilson(quality.right, quality.assigned, -1)
+            guess = least + 2 * lacking if quality.assigned >= _TELLING else None
+        return best
 
 
 def _vocabulary_of(alignment: Alignment, concepts: list[str]) -> Vocabulary:

@@ -5,26 +5,27 @@ that it adds. That price is the cut-off: a rule gains if it is right more often 
 records that the other rules leave.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
+from itertools import chain, groupby
 from math import sqrt
-from operator import or_
+from operator import itemgetter, or_
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from skosalign.core.alignment import Alignment
-from skosalign.core.arrays import Flags, Ints, among
-from skosalign.core.expression import Expression, is_single
+from skosalign.core.expression import Expression, concepts_of, is_single
 from skosalign.core.rule import TRANSLATING, Rule, expected_uses
 from skosalign.publishing.exceptions import (
     MIN_RECORDS,
     PRIOR_WEIGHT,
     Cases,
+    Some,
     excepting,
     exceptions_in,
+    smoothed,
 )
 
 #: A vague rule is tried with exceptions if it has this much of the cut-off.
@@ -47,20 +48,22 @@ _SHARE_OF_RULES = 0.02
 
 
 class _Candidate(NamedTuple):
-    """A rule and the records that it matches. Each stands for so many future `uses`."""
+    """The rule in a `row`, and its records. Each stands for so many future `uses`."""
 
-    rule: Rule
+    row: int
+    confidence: float
     uses: float
-    records: Ints
-    hit: Flags
+    records: Some
+    hits: int
+    exceptions: list[str]
 
-    def gain(self, own: Flags, least: float) -> float:
-        """The gain on the records marked in `own`, or 0 if chance may explain it."""
-        count, share = 1, self.rule.confidence
-        if len(own):
-            count = int(np.count_nonzero(own))
-            expected = count * np.count_nonzero(self.hit) / len(own)
-            share += (np.count_nonzero(self.hit[own]) - expected) / (count + PRIOR_WEIGHT)
+    def gain(self, own: Some, carrying: Some, least: float) -> float:
+        """The gain on its `own` records, or 0 if chance may explain it."""
+        count, share = 1, self.confidence
+        if self.records:
+            count = len(own)
+            expected = count * self.hits / len(self.records)
+            share += (len(own & carrying) - expected) / (count + PRIOR_WEIGHT)
         gain = count * (share - least)
         return self.uses * gain * (gain > _LUCK * sqrt(count * least * (1 - least)))
 
@@ -86,13 +89,22 @@ def cover(
     )
     tried = pl.concat([shortlist(learned, least, _TRIED * max(count, _FEW)), vague])
     tried = tried.with_columns(uses=_uses(tried)).sort("right", -pl.col("confidence"), "left")
-    gains: list[tuple[float, Rule]] = []
-    for rules in tried.partition_by("right"):
-        covers = np.zeros(cases.count, np.int32)
-        for left in lefts[rules["right"][0]]:
-            covers[cases.matching(left)] += 1
-        gains += _needed(list(_gainful(rules, covers > 0, cases, least)), covers, least)
-    return [rule for _, rule in sorted(gains, key=lambda pair: -pair[0])]
+    concepts = concepts_of(pl.col("left")).list
+    rows = tried.with_row_index().select(
+        "right", "index", "confidence", "uses", first=concepts.first(), last=concepts.last()
+    )
+    gains: list[tuple[float, _Candidate]] = []
+    for target, group in groupby(zip(*(c.to_list() for c in rows), strict=True), itemgetter(0)):
+        carrying = cases.carrying(Expression.parse(target))
+        taken = set[int]().union(*map(cases.matching, lefts[target]))
+        candidates = list(_gainful(group, carrying, taken.copy(), cases, least))
+        gains += _needed(candidates, carrying, taken, least)
+    needed = [candidate for _, candidate in sorted(gains, key=lambda pair: -pair[0])]
+    rules = Alignment(tried.drop("uses")[pl.Series([one.row for one in needed], dtype=pl.UInt32)])
+    return [
+        excepting(rule, one.exceptions, one.hits, len(one.records)) if one.exceptions else rule
+        for rule, one in zip(rules, needed, strict=True)
+    ]
 
 
 def _uses(rules: pl.DataFrame) -> pl.Series:
@@ -101,35 +113,48 @@ def _uses(rules: pl.DataFrame) -> pl.Series:
 
 
 def _gainful(
-    rules: pl.DataFrame, covered: Flags, cases: Cases, least: float
+    rules: Iterable[tuple[str, int, float, float, str, str]],
+    carrying: Some,
+    covered: set[int],
+    cases: Cases,
+    least: float,
 ) -> Iterator[_Candidate]:
     """Of the rules for one target, those that gain on the records that surer ones leave."""
-    carrying = cases.carrying(Expression.parse(rules["right"][0]))
-    for rule, uses in zip(Alignment(rules.drop("uses")), rules["uses"], strict=True):
-        records = cases.matching(rule.left)
-        hit, free = among(records, carrying), ~covered[records]
-        uses /= max(len(records), 1)
-        if exceptions := list(exceptions_in(cases, records[free], hit[free], least)):
-            records = cases.matching(rule.left & ~reduce(or_, exceptions))
-            hit, free = among(records, carrying), ~covered[records]
-            rule = excepting(rule, reduce(or_, exceptions), int(hit.sum()), len(hit))
-        candidate = _Candidate(rule, uses, records, hit)
-        if rule.confidence >= least and candidate.gain(free, least) > 0:
-            covered[records] |= len(records) >= _SOLID
+    for _, row, confidence, uses, first, last in rules:
+        records = cases.having(first)
+        if last != first:
+            records = records & cases.having(last)
+        if not (free := records - covered) and records:
+            continue
+        uses /= len(records) or 1
+        exceptions = (
+            [*exceptions_in(cases, free, carrying, least)] if len(free) >= MIN_RECORDS else []
+        )
+        for excluded in map(cases.having, exceptions):
+            records, free = records - excluded, free - excluded
+        if exceptions:
+            confidence = smoothed(confidence, len(records & carrying), len(records))
+        if confidence < least:
+            continue
+        candidate = _Candidate(row, confidence, uses, records, len(records & carrying), exceptions)
+        if candidate.gain(free, carrying, least) > 0:
+            if len(records) >= _SOLID:
+                covered |= free
             yield candidate
 
 
 def _needed(
-    candidates: list[_Candidate], covers: Ints, least: float
-) -> Iterator[tuple[float, Rule]]:
+    candidates: list[_Candidate], carrying: Some, taken: Some, least: float
+) -> Iterator[tuple[float, _Candidate]]:
     """The rules that gain on records that no other covers. The narrowest are dropped first."""
-    for candidate in candidates:
-        covers[candidate.records] += 1
-    for candidate in sorted(candidates, key=lambda c: (len(c.records), c.uses * c.rule.confidence)):
-        if (gain := candidate.gain(covers[candidate.records] == 1, least)) > 0:
-            yield gain, candidate.rule
+    covers = Counter(chain(taken, *(candidate.records for candidate in candidates)))
+    for candidate in sorted(candidates, key=lambda c: (len(c.records), c.uses * c.confidence)):
+        own = {record for record in candidate.records if covers[record] == 1}
+        if (gain := candidate.gain(own, carrying, least)) > 0:
+            yield gain, candidate
         else:
-            covers[candidate.records] -= 1
+            for record in candidate.records:
+                covers[record] -= 1
 
 
 def with_splits(
@@ -154,7 +179,12 @@ def _splits(
 ) -> Iterator[Rule]:
     lefts = defaultdict(list)
     for rule in rules:
-        lefts[rule.right].append(rule.left)
+        lefts[rule.right.branches].append(rule.left)
+
+    @cache
+    def covers(target: Expression) -> Counter[int]:
+        return Counter(chain.from_iterable(map(cases.matching, lefts[target.branches])))
+
     share = pl.col("hits") / pl.col("support")
     candidates = (
         learned.filter(is_single(pl.col("left")), pl.col("support") >= MIN_SUPPORT)
@@ -163,19 +193,21 @@ def _splits(
         .sort("left", -pl.col("hits"), "right")
     )
     for concept, targets in candidates.group_by("left", maintain_order=True).agg("right").rows():
-        left = Expression.of(concept)
+        left = Expression.parse(concept)
         records = cases.matching(left)
-        taken, covered = np.zeros((2, len(records)), bool)
-        choices: list[Expression] = []
-        for target in map(Expression.of, targets):
-            has = among(records, cases.carrying(target))
-            if (has & taken).sum() < _OVERLAP * has.sum() and len(choices) < MAX_ALTERNATIVES:
-                choices.append(target)
+        taken: set[int] = set()
+        choices: dict[Expression, Some] = {}
+        for target in map(Expression.parse, targets):
+            has = records & cases.carrying(target)
+            if len(has & taken) < _OVERLAP * len(has) and len(choices) < MAX_ALTERNATIVES:
+                choices[target] = has
                 taken |= has
-                for other in lefts[target]:
-                    if other != left:
-                        covered |= has & among(records, cases.matching(other))
-        hits = int(taken.sum())
-        confidence = round(hits / (len(records) + 1), 3)
-        if len(choices) > 1 and confidence >= least and 2 * covered.sum() < hits:
-            yield Rule(left, "<", reduce(or_, choices), confidence, len(records), hits)
+        confidence = round(len(taken) / (len(records) + 1), 3)
+        if len(choices) < 2 or confidence < least:
+            continue
+        covered: set[int] = set()
+        for target, has in choices.items():
+            counts, own = covers(target), left in lefts[target.branches]
+            covered.update(record for record in has if counts[record] > own)
+        if 2 * len(covered) < len(taken):
+            yield Rule(left, "<", reduce(or_, choices), confidence, len(records), len(taken))

@@ -1,19 +1,24 @@
 """Finds the concepts beside which a vague rule goes wrong, from records or from counts."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
-from functools import reduce
+from itertools import chain, pairwise
+from typing import TypeAlias, TypeVar
 
-import numpy as np
 import polars as pl
 
 from skosalign.core.alignment import Alignment
-from skosalign.core.arrays import Flags, Ints, Matrix, among, as_matrix, spans
+from skosalign.core.arrays import Matrix, as_matrix
 from skosalign.core.expression import Branch, Expression, concepts_of, is_single
 from skosalign.core.records import Records
 from skosalign.core.rule import Rule
 
-_NONE = np.zeros(0, np.int32)
+#: Some records, by their positions. Most rules match only a few, for which sets are far quicker
+#: than arrays.
+Some: TypeAlias = Set[int]
+T = TypeVar("T")
+_NONE: Some = frozenset()
 MAX_EXCEPTIONS = 3
 #: An exception must be expected to save so many wrong concepts, beyond the right ones it loses.
 _MIN_SAVING = 1.0
@@ -24,66 +29,71 @@ PRIOR_WEIGHT = 2
 
 
 class Cases:
-    """Finds the dually indexed records that a side of a rule holds for, as sorted positions."""
+    """Finds the dually indexed records that a side of a rule holds for."""
 
     def __init__(self, records: Records) -> None:
-        self.count = len(records)
-        self._sources, self._source = as_matrix(records.source, self.count)
-        self._by_source = _records_by_concept(self._sources, self._source)
-        self._by_target = _records_by_concept(*as_matrix(records.target, self.count))
-
-    def matching(self, left: Expression) -> Ints:
-        """The records for whose source concepts the expression holds."""
-        return self._holding(left.branches, self._by_source)
-
-    def carrying(self, right: Expression) -> Ints:
-        """The records for whose target concepts the expression holds."""
-        return self._holding(right.branches, self._by_target)
-
-    def companions(self, records: Ints, right: Flags) -> Iterable[tuple[str, int, int]]:
-        """Each source concept that several of the records have: how many, and how many `right`."""
-        starts = self._source.indptr[records]
-        places, owner = spans(starts, self._source.indptr[records + 1] - starts)
-        concepts, which = np.unique(self._source.indices[places], return_inverse=True)
-        uses, hits = np.bincount(which), np.bincount(which, right[owner]).astype(int)
-        several = uses > 1
-        names = self._sources.gather(concepts[several])
-        return zip(names, uses[several].tolist(), hits[several].tolist(), strict=True)
-
-    def _holding(self, branches: Iterable[Branch], having: dict[str, Ints]) -> Ints:
-        found = []
-        for needs, excludes in branches:
-            records, *others = sorted((having.get(concept, _NONE) for concept in needs), key=len)
-            for other in others:
-                records = records[among(records, other)]
-            for concept in excludes:
-                records = records[~among(records, having.get(concept, _NONE))]
-            found.append(records)
-        return reduce(np.union1d, found)
-
-
-def _records_by_concept(concepts: pl.Series, by_record: Matrix) -> dict[str, Ints]:
-    by_concept = by_record.T.tocsr()
-    return dict(zip(concepts, np.split(by_concept.indices, by_concept.indptr[1:-1]), strict=True))
-
-
-def exceptions_in(cases: Cases, records: Ints, right: Flags, least: float) -> Iterator[Expression]:
-    """The concepts beside which the rule goes wrong, the worst first."""
-    for _ in range(MAX_EXCEPTIONS):
-        if len(records) < MIN_RECORDS or (~right).sum() * least < _MIN_SAVING:
-            return
-        prior_hits = PRIOR_WEIGHT * right.mean()
-        savings = (
-            (uses * (least - (hits + prior_hits) / (uses + PRIOR_WEIGHT)), concept)
-            for concept, uses, hits in cases.companions(records, right)
-            if uses < len(records)
+        sources, source = as_matrix(records.source, len(records))
+        self._concepts = _rows(source, sources.to_list())
+        positions = list(range(len(records)))
+        self._by_source, self._by_target = (
+            dict(zip(names, map(frozenset, _rows(has.T.tocsr(), positions)), strict=True))
+            for names, has in ((sources, source), as_matrix(records.target, len(records)))
         )
+
+    def having(self, concept: str) -> Some:
+        """The records that have the source concept."""
+        return self._by_source.get(concept, _NONE)
+
+    def matching(self, left: Expression) -> Some:
+        """The records for whose source concepts the expression holds."""
+        return _holding(left.branches, self._by_source)
+
+    def carrying(self, right: Expression) -> Some:
+        """The records for whose target concepts the expression holds."""
+        return _holding(right.branches, self._by_target)
+
+    def companions(self, records: Some) -> Counter[str]:
+        """How many of the records have each source concept."""
+        return Counter(chain.from_iterable(map(self._concepts.__getitem__, records)))
+
+
+def _rows(matrix: Matrix, columns: list[T]) -> list[list[T]]:
+    """For each row, the `columns` in which it has a value."""
+    found = list(map(columns.__getitem__, matrix.indices.tolist()))
+    return [found[start:end] for start, end in pairwise(matrix.indptr.tolist())]
+
+
+def _holding(branches: Iterable[Branch], having: Mapping[str, Some]) -> Some:
+    found = _NONE
+    for needs, excludes in branches:
+        records = having.get(needs[0], _NONE)
+        for concept in needs[1:]:
+            records = records & having.get(concept, _NONE)
+        for concept in excludes:
+            records = records - having.get(concept, _NONE)
+        found = found | records if found else records
+    return found
+
+
+def exceptions_in(cases: Cases, records: Some, carrying: Some, least: float) -> Iterator[str]:
+    """The concepts beside which a rule goes wrong on these records, the worst first."""
+    for _ in range(MAX_EXCEPTIONS):
+        if len(records) < MIN_RECORDS or len(wrong := records - carrying) * least < _MIN_SAVING:
+            return
+        right, fewest = records - wrong, _MIN_SAVING / least
+        prior_hits = PRIOR_WEIGHT * len(right) / len(records)
+        savings = [
+            (uses * (least - (hits + prior_hits) / (uses + PRIOR_WEIGHT)), concept)
+            for concept, misses in cases.companions(wrong).items()
+            if misses >= fewest
+            for hits in [len(right & cases.having(concept))]
+            if (uses := hits + misses) < len(records)
+        ]
         saving, concept = max(savings, default=(0, ""))
         if saving < _MIN_SAVING:
             return
-        yield Expression.of(concept)
-        kept = ~among(records, cases.matching(Expression.of(concept)))
-        records, right = records[kept], right[kept]
+        yield concept
+        records = records - cases.having(concept)
 
 
 def with_known_exceptions(rules: pl.DataFrame, learned: pl.DataFrame, least: float) -> list[Rule]:
@@ -112,13 +122,17 @@ def with_known_exceptions(rules: pl.DataFrame, learned: pl.DataFrame, least: flo
     for rule in Alignment(rules):
         if found := known.get((str(rule.left), str(rule.right))):
             [other] = set(Expression.parse(found[0]).concepts) - {str(rule.left)}
-            rule = replace(excepting(rule, Expression.of(other), *found[1:]), hits=None)
+            rule = replace(excepting(rule, [other], *found[1:]), hits=None)
         result.append(rule)
     return result
 
 
-def excepting(rule: Rule, exceptions: Expression, hits: int, support: int) -> Rule:
-    """The rule with the exceptions, and the counts that it then has."""
-    confidence = (hits + PRIOR_WEIGHT * rule.confidence) / (support + PRIOR_WEIGHT)
-    left = rule.left & ~exceptions
-    return Rule(left, "<", rule.right, round(min(confidence, 0.999), 3), support, hits)
+def excepting(rule: Rule, exceptions: Iterable[str], hits: int, support: int) -> Rule:
+    """The rule, which has one branch, with the exceptions and the counts that it then has."""
+    left = Expression.from_branches([(rule.left.needed, exceptions)])
+    return Rule(left, "<", rule.right, smoothed(rule.confidence, hits, support), support, hits)
+
+
+def smoothed(confidence: float, hits: int, support: int) -> float:
+    """The confidence of a rule once it has exceptions."""
+    return round(min((hits + PRIOR_WEIGHT * confidence) / (support + PRIOR_WEIGHT), 0.999), 3)

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
 
 from skosalign.core.alignment import Alignment
-from skosalign.core.arrays import among
 from skosalign.core.expression import Expression
 from skosalign.core.rule import Rule
 from skosalign.publishing.exceptions import Cases
@@ -31,6 +30,7 @@ class Directions:
 
     def __init__(self, working: Alignment, cases: Cases | None) -> None:
         self._working, self._cases = working, cases
+        self._words = cache(lambda c: tokens(unaccented(fold_spelling(working.labels.get(c, "")))))
 
     def directed(self, rule: Rule) -> Rule:
         """The rule with "=" if the evidence bears that out."""
@@ -39,15 +39,15 @@ class Directions:
         elif self._cases is None or not rule.hits or rule.right.has_or:
             holds = False
         else:
-            holds = min(rule.confidence, self._backward(rule, for_it=0)) >= BOTH_WAYS
+            holds = rule.confidence >= BOTH_WAYS and self._backward(rule, for_it=0) >= BOTH_WAYS
         return replace(rule, relation="=") if holds else rule
 
     def has_one_label(self, rule: Rule) -> bool:
         """Whether it joins two concepts whose labels differ at most in case and punctuation."""
         if rule.compound:
             return False
-        labels = (self._working.labels.get(str(side), "") for side in (rule.left, rule.right))
-        left, right = (tokens(unaccented(fold_spelling(label))) for label in labels)
+        left = self._words(rule.left.branches[0].needs[0])
+        right = self._words(rule.right.branches[0].needs[0])
         return left == right != []
 
     def _backward(self, rule: Rule, for_it: int) -> float:
@@ -59,7 +59,7 @@ class Directions:
             hits, count = rule.hits or 0, self._most_hits.get(str(rule.right), 0)
         else:
             carrying = self._cases.carrying(rule.right)
-            hits, count = among(carrying, self._cases.matching(rule.left)).sum(), len(carrying)
+            hits, count = len(carrying & self._cases.matching(rule.left)), len(carrying)
         return float((hits + for_it) / (count + 1))
 
     @cached_property
@@ -84,7 +84,7 @@ def joined(
         right = first.right & second.right
         hits = first.hits + second.hits - first.support  # at the least
         if cases is not None:
-            hits = int(among(cases.matching(first.left), cases.carrying(right)).sum())
+            hits = len(cases.matching(first.left) & cases.carrying(right))
         confidence = round(
             min(r.confidence * min(hits / (r.hits or 1), 1) for r in (first, second)), 3
         )
@@ -101,7 +101,7 @@ def joined(
         support, hits = sum(weights) - 2, (first.hits or 0) + (second.hits or 0)
         if cases is not None:
             records = cases.matching(left)
-            support, hits = len(records), int(among(records, cases.carrying(first.right)).sum())
+            support, hits = len(records), len(records & cases.carrying(first.right))
         return Rule(left, "<", first.right, round(mean, 3), support, hits)
 
     wider = map(directions.directed, _merged(rules, lambda r: r.left, on_the_right))
