@@ -45,7 +45,7 @@ class Cores:
     """`others` is the number of new processes. If one dies, this process does the rest alone."""
 
     def __init__(self, most: int | None) -> None:
-        cores, fitting = loky.cpu_count(), psutil.virtual_memory().available // _MEMORY
+        cores, fitting = loky.cpu_count(), _free_memory() // _MEMORY
         self.others: int = max(min(cores, fitting, most or cores) - 1, 0)
         self.room = 3 * (self.others + 1)
         self._stack, self._names, self._is_broken = ExitStack(), map(str, count()), False
@@ -78,6 +78,7 @@ class Cores:
     ) -> Iterator[Callable[[Any], _Started]]:
         parcel = self._folder / next(self._names)
         with self._carrying_on():
+            _ = self._executor  # Its processes start while the parcel is packed.
             parcel.write_bytes(packed(Parcel(function, shared)))
         try:
             yield partial(self._start, partial(function, shared), parcel)
@@ -116,6 +117,14 @@ class Cores:
             self._is_broken = True
 
 
+def _free_memory() -> int:
+    """In bytes. A container may have less than its machine."""
+    free = int(psutil.virtual_memory().available)
+    with suppress(OSError, ValueError):
+        return min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return free
+
+
 def _here(work: Callable[[Any], object], item: object) -> Outcome:
     try:
         return Outcome(work(item))
@@ -149,6 +158,8 @@ def _begin(parent: int, thresholds: tuple[int, int, int]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(*thresholds)
+    # loky would take the rules for a leak, and start the worker again and again.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     threading.Thread(target=watch, daemon=True).start()
 
 

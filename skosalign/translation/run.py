@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
+import polars as pl
+
 from skosalign.alignments import protection
 from skosalign.core import errors
 from skosalign.core.curve import Cutoff
@@ -41,7 +43,9 @@ BYTES_PER_PROCESS = 2**24
 #: So many times their size is what packed files are taken to hold.
 _PACKING = 5
 _PACKED = (".gz", ".tgz", ".zip", ".bz2", ".xz")
-_NOT_PARSED = {".tsv", ".csv", XLSX, *SYNTAXES} - {".xml", ".json"}
+_FEW_CORES, _TABLE_SHARE = 4, 16
+#: The endings of files that are read whole.
+_WHOLE = {XLSX, *SYNTAXES} - {".xml", ".json"}
 
 
 class _Unlike(Exception):
@@ -112,7 +116,7 @@ class Run:
             return report.finish(cutoff, name), kept
 
     def _processes(self) -> int:
-        """How many processes the input can keep busy. For a table, threads fill the cores."""
+        """How many processes the input can keep busy."""
         records, paths = self.task.records, list[Path]()
         if opening.is_folder(records):
             paths = opening.files_in(Path(str(records)))
@@ -140,11 +144,16 @@ class Run:
 
 
 def _bytes_to_parse(path: Path) -> int:
-    """About how much of the file is parsed record by record, if its name tells the truth."""
-    if files.suffix(path) not in _NOT_PARSED:
-        with suppress(OSError, ValueError):  # Reading it explains the failure.
-            return path.stat().st_size * (_PACKING if path.suffix.lower() in _PACKED else 1)
-    return 0
+    """The work in a file that processes can share, if its name tells the truth.
+
+    For a table, threads fill a few cores with far less memory. Only more cores need processes.
+    """
+    size, suffix = 0, files.suffix(path)
+    with suppress(OSError, ValueError):  # Reading it explains the failure.
+        size = path.stat().st_size * (_PACKING if path.suffix.lower() in _PACKED else 1)
+    if suffix in (".tsv", ".csv"):
+        return size // _TABLE_SHARE if pl.thread_pool_size() > _FEW_CORES else 0
+    return 0 if suffix in _WHOLE else size
 
 
 @contextmanager

@@ -72,6 +72,16 @@ def test_a_killed_worker_changes_nothing(pool, tmp_path):
     assert mark.exists() == bool(pool.pool)
 
 
+@pytest.mark.parametrize("pool", ["cores"], indirect=True)
+def test_a_worker_that_grows_is_not_started_again(pool):
+    def growing(held, seconds):
+        held.append(b"x" * 2**28)
+        time.sleep(seconds)
+        return os.getpid()
+
+    assert len(set(pool.map(growing, [0, 1.1], [])) | set(pool.map(growing, [0], []))) == 1
+
+
 def test_a_cluster_that_fails_is_named(monkeypatch):
     refused = pytest.raises(
         SkosalignError, match=r"the Dask cluster at nonsense://127.0.0.1 failed"
