@@ -3,6 +3,7 @@
 The scheduler keeps each task and what the tasks share, so it can give a lost task to any worker.
 """
 
+import gc
 import pickle
 import secrets
 import time
@@ -10,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ from skosalign.io.parcels import Outcome, Parcel, packed
 
 #: Seconds to wait for the scheduler, and for a worker if there is none.
 TIMEOUT, PATIENCE = 20, 120
+_THRESHOLDS = gc.get_threshold()
 _FAILURES = (OSError, ValueError, ImportError, RuntimeError, CancelledError, KilledWorker)
 
 
@@ -122,9 +125,20 @@ class _Delivery(WorkerPlugin):  # type: ignore[misc]
 
     def __init__(self, parcel: Parcel) -> None:
         self.name, self.parcel = f"skosalign-{secrets.token_hex(8)}", parcel
-        self.releases = _releases()
+        self.releases, self._thresholds = _releases(), gc.get_threshold()
+
+    def setup(self, worker: Any) -> None:
+        """Python sweeps for cycles as seldom as in the command, which saves much time."""
+        gc.set_threshold(*self._thresholds)
+
+    def teardown(self, worker: Any) -> None:
+        if not any(
+            isinstance(one, _Delivery) and one is not self for one in worker.plugins.values()
+        ):
+            gc.set_threshold(*_THRESHOLDS)
 
 
+@cache
 def _releases() -> str:
     """Another release of either might give other results."""
     found = []

@@ -17,7 +17,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import count
-from multiprocessing import resource_tracker
+from multiprocessing import current_process, resource_tracker
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -30,7 +30,7 @@ from skosalign.io.parcels import Outcome, Parcel, packed
 log = logging.getLogger(__name__)
 
 _THREADS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-#: A worker is expected to need so many bytes of memory.
+#: A worker is expected to need so many bytes of memory, or twice what this process has so far.
 _MEMORY = 2**30
 #: In a worker, the parcels that it has read.
 _parcels: dict[Path, Parcel] = {}
@@ -45,8 +45,10 @@ class Cores:
     """`others` is the number of new processes. If one dies, this process does the rest alone."""
 
     def __init__(self, most: int | None) -> None:
-        cores, fitting = loky.cpu_count(), _free_memory() // _MEMORY
-        self.others: int = max(min(cores, fitting, most or cores) - 1, 0)
+        needed = max(_MEMORY, 2 * psutil.Process().memory_info().rss)
+        cores = loky.cpu_count()
+        self.others: int = min(cores - 1, (most or cores) - 1, _free_memory() // needed)
+        self.others *= not current_process().daemon  # Such a process may have no children.
         self.room = 3 * (self.others + 1)
         self._stack, self._names, self._is_broken = ExitStack(), map(str, count()), False
         self._busy: list[Future[None]] = []
@@ -61,32 +63,35 @@ class Cores:
 
     @cached_property
     def _executor(self) -> Any:
-        executor = loky.ProcessPoolExecutor(
-            self.others,
-            initializer=_begin,
-            initargs=(os.getpid(), gc.get_threshold()),
-            env=dict.fromkeys(_THREADS, "1"),
-        )
-        self._stack.callback(executor.shutdown, kill_workers=True)
-        with _deaf():
-            executor.submit(int)  # which starts the processes
+        with _safe_path():
+            executor = loky.ProcessPoolExecutor(
+                self.others,
+                initializer=_begin,
+                initargs=(os.getpid(), gc.get_threshold()),
+                env=dict.fromkeys(_THREADS, "1"),
+            )
+            self._stack.callback(executor.shutdown, kill_workers=True)
+            with _deaf():
+                executor.submit(int)  # which starts the processes
         return executor
 
     @contextmanager
     def sharing(
         self, function: Callable[[Any, Any], object], shared: object
     ) -> Iterator[Callable[[Any], _Started]]:
-        parcel = self._folder / next(self._names)
+        parcel = None
         with self._carrying_on():
+            parcel = self._folder / next(self._names)
             _ = self._executor  # Its processes start while the parcel is packed.
             parcel.write_bytes(packed(Parcel(function, shared)))
         try:
             yield partial(self._start, partial(function, shared), parcel)
         finally:
-            with suppress(OSError):
-                parcel.unlink()
+            if parcel:
+                with suppress(OSError):
+                    parcel.unlink()
 
-    def _start(self, work: Callable[[Any], object], parcel: Path, item: object) -> _Started:
+    def _start(self, work: Callable[[Any], object], parcel: Path | None, item: object) -> _Started:
         """Each other process has one item in hand and one waiting. This one takes any more."""
         self._busy = [future for future in self._busy if not future.done()]
         if not self._is_broken and len(self._busy) < 2 * self.others:
@@ -111,9 +116,9 @@ class Cores:
     def _carrying_on(self) -> Iterator[None]:
         try:
             yield
-        except (BrokenExecutor, OSError):
+        except (BrokenExecutor, OSError, NotImplementedError):
             if not self._is_broken:
-                log.info("A worker has failed, perhaps for lack of memory. Going on without it")
+                log.info("A worker has failed, perhaps for lack of memory. Going on in one process")
             self._is_broken = True
 
 
@@ -130,6 +135,18 @@ def _here(work: Callable[[Any], object], item: object) -> Outcome:
         return Outcome(work(item))
     except Exception as error:
         return Outcome(error=error)
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Processes that start in the block take no file in the current folder for a module."""
+    is_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if not is_set:
+            os.environ.pop("PYTHONSAFEPATH", None)
 
 
 @contextmanager

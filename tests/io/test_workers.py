@@ -113,10 +113,13 @@ except KeyboardInterrupt:
 
 def test_ctrl_c_ends_a_script_without_a_main_guard_and_all_its_workers(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
+    (records := tmp_path / "records").mkdir()
+    (records / "joblib.py").write_text("raise SystemExit('a file in the current folder was run')")
     (temporary := tmp_path / "temporary").mkdir()
     with subprocess.Popen(
         [sys.executable, tmp_path / "script.py"],
         env=os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(temporary)},
+        cwd=records,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,

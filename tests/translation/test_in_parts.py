@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import tarfile
+from dataclasses import replace
 
 import pytest
 from catalogues import COAL, FAST, RULES, marc, marcxml, record
@@ -34,6 +35,13 @@ ROWS = "".join(
     f'r{n // 2 % 14},"Title\n{n // 2 % 14}",{("Coal--Mining", "Zürich", f"Odd {n}")[n % 3]},lcsh\n'
     for n in range(40)
 )
+ZURICH = "urn:skosalign:terms:lcsh:zürich"
+
+
+def numbered(template):
+    return "".join(template.format(n=n) for n in range(1, 13)).encode()
+
+
 FILES = {
     "a.mrc": BINARY,
     "b.mrc.gz": gzip.compress(BINARY),
@@ -41,6 +49,16 @@ FILES = {
     "d.mrk": "\n".join(map(str, RECORDS)).encode(),
     "e.json": json.dumps([one.as_dict() for one in RECORDS]).encode(),
     "f.csv": f"record,title,subject,scheme\n{ROWS}".encode(),
+    "g.seq": numbered(
+        "{n:09} LDR   L 00000nam^a2200000^i^4500\n{n:09} 001   L a{n}\n{n:09} 651 0 L $$aZürich\n"
+    ),
+    "i.xml": b'<all xmlns:dc="http://purl.org/dc/elements/1.1/">%s</all>'
+    % numbered(
+        '<dc><dc:identifier>d{n}</dc:identifier><dc:subject xsi:type="dcterms:LCSH">Zürich'
+        "</dc:subject></dc>\n"
+    ),
+    "j.ndjson": numbered(f'{{{{"uri": "urn:j:{{n}}", "subject": [{{{{"uri": "{ZURICH}"}}}}]}}}}\n'),
+    "k.nt": numbered(f"<urn:k:{{n}}> <http://purl.org/dc/terms/subject> <{ZURICH}> .\n"),
 }
 
 
@@ -79,15 +97,25 @@ def test_a_folder_of_each_format_and_its_undo(cluster, folder, tmp_path):
     alone = outcome(RULES, folder, tmp_path / "alone")
     assert outcome(RULES, folder, tmp_path / "shared", cluster=cluster) == alone
     summary, written = alone
-    assert summary.changed > 50 and len(written) == len(FILES) + 2
+    assert [name for name, old in FILES.items() if written[f"out/{name}"] == old] == []
     assert b"20010203" in written["out/a.mrc"]
     assert any("a.mrc, record 18 at byte" in "".join(n.examples) for n in summary.notices)
     _, undone = outcome(
         RULES, tmp_path / "alone/out", tmp_path / "undone", undo=True, cluster=cluster
     )
-    assert {name: undone[f"out/{name}"] for name in FILES if ".gz" not in name} == {
-        name: content for name, content in FILES.items() if ".gz" not in name
-    }
+    lost = [name for name, old in FILES.items() if undone[f"out/{name}"] != old]
+    assert lost == ["b.mrc.gz"]
+    assert gzip.decompress(undone["out/b.mrc.gz"]) == BINARY
+
+
+def test_pica_and_a_dry_run(cluster, tmp_path):
+    (given := tmp_path / "a.pica").write_bytes(numbered("003@ $0p{n}\n044A $aZürich\n\n"))
+    rules = replace(RULES, labels=RULES.labels | {FAST + "2": "Zürich"})
+    alone, shared = [], []
+    for shown, address in (alone, None), (shared, cluster):
+        options = {"cutoff": 0.5, "target_scheme": "044Z", "cluster": address}
+        sa.translate_file(rules, given, dry_run=shown.append, **options)
+    assert len(alone) == 12 and shared == alone
 
 
 def test_an_archive_on_two_cores(folder, tmp_path, monkeypatch, caplog):
