@@ -1,6 +1,9 @@
 """Small builders, and readers that share no code with the product."""
 
 import csv
+import math
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import rdflib
@@ -52,3 +55,31 @@ def as_graph(path, property=rdflib.DCTERMS.subject):
         for concept in f"{row['source']} {row['target']}".split():
             graph.add((rdflib.URIRef(row["record"]), property, rdflib.URIRef(concept)))
     return graph
+
+
+def check_short_explanation(path, translation):
+    """The file of `--explain` has what decides, and its points add up to each confidence."""
+    short, full = defaultdict(list), defaultdict(list)
+    for table, some in (short, rows(path)), (full, translation.explanation().to_dicts()):
+        for row in some:
+            points = None if row["points"] in ("", None) else float(row["points"])
+            key = row["record"], row["concept"], float(row["confidence"])
+            table[key].append((row["rule"].lstrip("'"), points))  # which marks a cell as text
+    assert set(short) == set(full) == assigned(translation)
+    for key, reasons in short.items():
+        assert reasons[0] == full[key][0] and len(reasons) <= 5
+        if reasons[0][1] is not None:
+            total = min(max(sum(points for _, points in reasons), -700), 700)
+            assert abs(1 / (1 + math.exp(-total / 100)) - key[2]) < 0.004
+        if not (rest := re.fullmatch(r"the rest: .*?(\d+) more reasons?", reasons[-1][0])):
+            assert reasons == full[key]
+            continue
+        shown = reasons[:-1]
+        hidden = Counter(one for one in full[key] if one[0] != "to begin with") - Counter(shown)
+        assert not Counter(shown) - Counter(full[key]) and hidden.total() == int(rest[1])
+        weights = [round(10 * abs(points or 0)) for _, points in shown]
+        others = [round(10 * abs(points or 0)) for _, points in hidden.elements()]
+        assert len(shown) == 4 or sum(weights) > sum(others) or not any(others)
+        if len(shown) > 1:
+            least = min(weights[1:])
+            assert least >= max(others) and sum(weights) - least <= sum(others) + least

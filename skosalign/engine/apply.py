@@ -18,6 +18,7 @@ from skosalign.engine.broader import BROADER, MIN_COUNTED, Broader, reasons
 from skosalign.engine.classes import Families, is_outranked, ranked
 from skosalign.engine.in_process import matches
 from skosalign.engine.program import Program
+from skosalign.engine.reasons import CLUE_POINTS, deciding, with_clues
 from skosalign.engine.scoring import Scorer
 from skosalign.engine.subdivisions import Subdivisions
 
@@ -51,6 +52,7 @@ class Translation:
     `unmeasured` and `expected_precision` are as in `Summary`.
     `broader` has a broader class for records on which no concept is sure enough. These are among
     the `assigned` only if the caller asked for them.
+    `clue_points` are kept if the translator `explains`. Otherwise they are worked out on demand.
     """
 
     alignment: Alignment
@@ -65,14 +67,20 @@ class Translation:
     expected_precision: float | None = None
     broader: pl.DataFrame = field(default_factory=BROADER.to_frame, kw_only=True)
     families: Families = field(kw_only=True, repr=False)
+    clue_points: pl.DataFrame | None = field(default=None, kw_only=True, repr=False)
 
     @property
     def program(self) -> Program:
         return self.scorer.program
 
     def results(self) -> dict[str, Any]:
-        """The fields without the rules, which are too large to send back from a worker."""
-        names = self.__dataclass_fields__.keys() - {"alignment", "scorer", "families"}
+        """The fields that are small enough to send back from a worker: not the rules."""
+        names = self.__dataclass_fields__.keys() - {
+            "alignment",
+            "scorer",
+            "families",
+            "clue_points",
+        }
         return {name: getattr(self, name) for name in names}
 
     @cached_property
@@ -140,36 +148,56 @@ class Translation:
             rules = self.program.assigning[fired["row"]]
             yield fired.hstack(rules).join(assigned, on=["record", "concept"])
 
-    def explanation(self) -> pl.DataFrame:
-        """One row for each assigned concept and each rule or clue that led to it."""
-        by_rules, labels = self._by_rules(), dict(self.alignment.labels)
+    def explanation(self, short: bool = False) -> pl.DataFrame:
+        """One row for each assigned concept and each rule or clue that led to it.
+
+        A `short` one has only the reasons that decide, and the sum of the rest.
+        """
+        by_rules = self._by_rules(short)
         broader = self.broader.join(self.assigned, "record", "semi", maintain_order="left")
         if broader.is_empty():
             return by_rules
-        rows = self.named(broader).select(
-            *("record", "confidence", "concept"),
-            label=pl.col("concept").replace_strict(labels, default="", return_dtype=pl.String),
-            rule=pl.Series(reasons(broader, labels)),
+        rows = self._labelled(broader).select(
+            *("record", "confidence", "concept", "label"),
+            rule=pl.Series(reasons(broader, self.alignment.labels)),
         )
         both = pl.concat([by_rules, rows], how="diagonal")
         order = pl.DataFrame({"record": self.records.ids}).unique(maintain_order=True)
         return order.join(both, "record", maintain_order="left_right")
 
-    def _by_rules(self) -> pl.DataFrame:
-        labels, firings = dict(self.alignment.labels), self.firings
-        rules = self.alignment.table[firings["rule"]]
-        sign = rules["relation"].replace("<", "→")
-        words = renamed(rules["left"], labels) + " " + sign + " " + renamed(rules["right"], labels)
-        rows = firings.with_columns(
-            *rules["hits", "support", "left"], rule=words, rule_confidence=rules["confidence"]
+    def _by_rules(self, short: bool) -> pl.DataFrame:
+        rows = with_clues(self.firings, self._clue_points(), self._exact)
+        rows = deciding(rows) if short else rows
+        numbers = rows["rule"].drop_nulls().unique()
+        used = self.alignment.table[numbers]
+        left, right = (renamed(used[side], self.alignment.labels) for side in ("left", "right"))
+        used = used.select(
+            *("left", "hits", "support"),
+            rule=numbers,
+            words=left + " " + used["relation"].replace("<", "→") + " " + right,
+            rule_confidence="confidence",
         )
-        if self.scorer.clues is not None:
-            from skosalign.engine.reasons import with_clues  # needs scipy, slow to import
+        rows = rows.join(used, "rule", "left", maintain_order="left").with_columns(
+            *(pl.coalesce(name, f"{name}_right") for name in ("hits", "support")),
+            pl.col("points").round(1),
+            rule=pl.coalesce("words", "words_right"),
+        )
+        assigned = self._labelled(self.assigned)[rows["rank"]]
+        return rows.hstack(assigned).select(_EXPLANATION)
 
-            rows = with_clues(rows, self.scorer, self.records, self._exact)
-        assigned = self.named(self.assigned)[rows["rank"]]
+    def _clue_points(self) -> pl.DataFrame:
+        if self.clue_points is not None:
+            return self.clue_points
+        if self.scorer.clues is None:
+            return CLUE_POINTS.to_frame()
+        exact, pair = self._exact, ["record", "concept"]
+        among = self.records.having(exact)
+        return self.scorer.explained(self.records, among, lambda s: s.join(exact, pair, "semi"))[1]
+
+    def _labelled(self, table: pl.DataFrame) -> pl.DataFrame:
+        labels = {c: self.alignment.labels.get(c, "") for c in table["concept"].unique()}
         label = pl.col("concept").replace_strict(labels, default="", return_dtype=pl.String)
-        return rows.hstack(assigned).with_columns(label=label).select(_EXPLANATION)
+        return self.named(table).with_columns(label=label)
 
     def named(self, table: pl.DataFrame) -> pl.DataFrame:
         """The table with ids in its column `record`, in the place of positions."""
@@ -187,6 +215,7 @@ class Translator:
 
     Under the confidence `least`, no concept is even suggested. Broader classes are found from
     the confidence `broader` on, and are assigned if the translator `widens`.
+    One that `explains` keeps the points of the clues, so as not to weigh them again.
     """
 
     def __init__(
@@ -197,8 +226,9 @@ class Translator:
         least: float = MIN_SUGGESTED,
         broader: float | None = None,
         widens: bool = False,
+        explains: bool = False,
     ) -> None:
-        self.alignment, self.cutoff = alignment, cutoff
+        self.alignment, self.cutoff, self._explains = alignment, cutoff, explains
         self._subdivisions = Subdivisions(alignment)
         self._families, self._widens = Families(alignment), widens
         self._broader = None if broader is None else Broader(alignment, broader)
@@ -214,9 +244,17 @@ class Translator:
         program = scorer.program
         annotations = records.source.filter(pending.gather(records.source["record"]))
         annotations = self._families.added_to(annotations)
-        every = self._subdivisions.without_jumps(scorer(records, pending), records)
+        thresholds = self.alignment.thresholds(cutoff, records)
+
+        def reaching(scores: pl.DataFrame) -> pl.DataFrame:
+            return scores.filter(pl.col("confidence") >= thresholds.gather(scores["record"]))
+
+        every, clue_points = scorer.explained(
+            records, pending, reaching if self._explains else None
+        )
+        every = self._subdivisions.without_jumps(every, records)
         scores = ranked(every.filter(pl.col("confidence") >= self._least))
-        least = self.alignment.thresholds(cutoff, records).gather(scores["record"])
+        least = thresholds.gather(scores["record"])
         sure = (pl.col("confidence") >= least) & ~is_outranked(self.alignment)
         assigned = scores.filter(sure)
         broader = self._broader_for(records, every, assigned)
@@ -240,6 +278,7 @@ class Translator:
             *(self.alignment, scorer, records, pending, cutoff, scores, assigned, suggested),
             broader=broader,
             families=self._families,
+            clue_points=clue_points if self._explains else None,
         )
 
     def restored(self, results: Mapping[str, Any]) -> Translation:

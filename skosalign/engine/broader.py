@@ -3,6 +3,7 @@
 Three classes under 628.5 may each be too doubtful, while it is likely that one of them is right.
 """
 
+from collections.abc import Mapping
 from functools import cache
 
 import polars as pl
@@ -119,7 +120,7 @@ class Broader:
         ]
 
 
-def reasons(broader: pl.DataFrame, labels: dict[str, str]) -> list[str]:
+def reasons(broader: pl.DataFrame, labels: Mapping[str, str]) -> list[str]:
     """For example "broader class of 628.53 (0.41) and 628.54 (0.30)"."""
     return [
         "broader class of "

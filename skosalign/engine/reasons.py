@@ -1,90 +1,92 @@
-"""Says in words which clues gave an assigned concept its points."""
+"""Joins the reasons for assigned concepts, and picks those that decide.
+
+In each table, `rank` is a row of the assigned concepts. A reason is a `rule` by its number, or has
+`words`. The reasons of a concept stand together, and the first is its strongest.
+"""
 
 import polars as pl
 
-from skosalign.core.clues import Kind, Scale, wording
-from skosalign.core.records import Records
-from skosalign.engine.clues import terms
-from skosalign.engine.clues.points import RIVALS, RULES, START, parts_of
-from skosalign.engine.scoring import Scorer
-
-#: `rank` is a row of the assigned concepts. The `rule` is null for the points of all rules.
-_REASONS = pl.Schema(
+RULES, START, RIVALS = "the rules", "to begin with", "other likely concepts"
+#: What the clues give to a concept with this confidence. The `words` are `RULES` for the vote.
+CLUE_POINTS = pl.Schema(
     {
-        "rank": pl.UInt32(),
-        "rule": pl.String(),
+        "record": pl.UInt32(),
+        "concept": pl.String(),
+        "confidence": pl.Float64(),
+        "words": pl.String(),
         "hits": pl.Int64(),
         "support": pl.Int64(),
         "points": pl.Float64(),
     }
 )
+#: No more reasons than this count as deciding.
+MAX_DECIDING = 4
+_ASSIGNMENT = ["record", "concept", "confidence"]
 
 
 def with_clues(
-    by_rules: pl.DataFrame, scorer: Scorer, records: Records, assigned: pl.DataFrame
+    by_rules: pl.DataFrame, clue_points: pl.DataFrame, assigned: pl.DataFrame
 ) -> pl.DataFrame:
-    """The rows of an explanation, with one more for each clue, the weightiest first.
+    """The rules, and a row for each clue, the weightiest first.
 
     The rules then divide the points of their vote by their `share`. Nothing changes for a concept
     whose confidence does not come from the clues, such as one that an accepted rule gives.
     """
-    batches = scorer.batches(records, records.having(assigned))
-    parts = (_reasons(scorer, scale, records, places, assigned) for scale, places in batches)
-    reasons = pl.concat([_REASONS.to_frame(), *parts])
-    votes = reasons.filter(pl.col("rule").is_null()).select("rank", vote="points")
+    clues = clue_points.join(
+        assigned.select("rank", *_ASSIGNMENT), _ASSIGNMENT, maintain_order="left"
+    )
+    is_vote = pl.col("words") == RULES
+    votes = clues.filter(is_vote).select("rank", vote="points")
     by_rules = by_rules.join(votes, "rank", "left", maintain_order="left")
     by_rules = by_rules.with_columns(points=pl.coalesce(pl.col("vote") * pl.col("share"), "points"))
-    rows = pl.concat([by_rules, reasons.drop_nulls("rule")], how="diagonal")
-    points = pl.col("points").round(1)
-    is_last = pl.col("rule").is_in([START, RIVALS])
-    weight = pl.when(pl.col("rank").is_in(votes["rank"].implode())).then(-points)
-    return rows.with_columns(points).sort("rank", is_last, weight, maintain_order=True)
+    rows = pl.concat([by_rules, clues.filter(~is_vote).drop(_ASSIGNMENT)], how="diagonal")
+    is_last = pl.col("words").is_in([START, RIVALS]).fill_null(False)
+    is_weighed = pl.col("words").is_not_null() | pl.col("vote").is_not_null()
+    weight = pl.when(is_weighed).then(-pl.col("points").round(1))
+    return rows.sort("rank", is_last, weight, maintain_order=True)
 
 
-def _reasons(
-    scorer: Scorer, scale: Scale, records: Records, places: pl.Series, assigned: pl.DataFrame
-) -> pl.DataFrame:
-    index, records = scorer.index, records.take(places)
-    found, clues = scorer.evidence(records), scorer.index.clues
-    candidates = scorer.scores(found, scale, places)
-    chosen = candidates.with_row_index("row").join(assigned, candidates.columns).sort("row")
-    parts = parts_of(index, scale, found, chosen["row"].to_numpy())
-    link = clues.links[parts["link"]] if len(clues.links) else clues.links.clear(len(parts))
-    parts = parts.with_columns(
-        chosen["rank"].gather(parts["candidate"]),
-        link["hits"],
-        link["clue"].cast(pl.UInt32),
-        record=pl.Series(found.record, dtype=pl.UInt32).gather(chosen["row"])[parts["candidate"]],
-    )
-    worded = parts.join(
-        _in_words(scorer, records), ["record", "clue"], "left", maintain_order="left"
-    )
-    counts = pl.col("hits", "support").filter(pl.col("kind") != int(Kind.LABEL)).first()
-    worded = worded.group_by("rank", "reason", "words", maintain_order=True).agg(
-        counts, pl.sum("points")
-    )
-    is_rules = pl.col("reason").eq_missing(RULES)
-    worded = worded.with_columns(rule=pl.when(~is_rules).then(pl.coalesce("reason", "words")))
-    return worded.filter(is_rules | (pl.col("points") != 0)).select(*_REASONS).cast(_REASONS)
+def deciding(rows: pl.DataFrame) -> pl.DataFrame:
+    """The reasons that decide, and after those of each concept one row with the sum of the rest.
 
-
-def _in_words(scorer: Scorer, records: Records) -> pl.DataFrame:
-    """Each `record` with each `clue`, its `kind` and `support`, and `words` as the record has them.
-
-    The words in a subject's label go under the name of that subject.
+    The strongest reason decides. So do the next weightiest, for or against, until these have more
+    than half of the weight of all. Without a vote there are no points, and one rule is enough.
     """
-    concepts = terms.described(records.source["concept"].unique(), scorer.index.clues.sources)
-    by_concept = terms.of_concepts(concepts)
-    names = dict(concepts.filter(pl.col("name") != "")["concept", "name"].rows())
-    names |= scorer.alignment.labels
-    is_subject = pl.col("kind").is_in([int(Kind.SUBJECT), int(Kind.LABEL)])
-    is_above = (pl.col("kind") == int(Kind.SUBJECT)) & (pl.col("text") != pl.col("concept"))
-    shown = (
-        pl.when(is_above)
-        .then("under " + pl.col("text").replace(names))
-        .otherwise(pl.col("concept").replace(names))
+    is_start, is_first = pl.col("words").eq_missing(START), pl.col("rank").is_first_distinct()
+    weight, place = pl.col("weight"), pl.col("place")
+    rows = rows.with_row_index("row").with_columns(
+        is_start=is_start,
+        is_first=is_first & ~is_start,
+        weight=(pl.col("points").abs().round(1) * 10).round().fill_null(0) * ~is_start,
     )
-    found = scorer.index.numbered(terms.of_records(records, by_concept.with_columns(shown=shown)))
-    before, after = wording(pl.when(is_subject).then(int(Kind.SUBJECT)).otherwise("kind"))
-    words = (before + pl.col("shown") + after).min()
-    return found.group_by("record", "clue").agg(pl.first("kind", "support"), words=words)
+    rows = rows.sort("rank", ~pl.col("is_first"), -weight, "row").with_columns(
+        place=pl.int_range(pl.len()).over("rank"),
+        is_needed=(2 * (weight.cum_sum() - weight) <= weight.sum()).over("rank") & (weight > 0),
+    )
+    rows = rows.with_columns(
+        is_shown=pl.col("is_first") | (pl.col("is_needed") & (place < MAX_DECIDING))
+    )
+    # A sum of one reason would say less than that reason, in as many rows.
+    is_shown = pl.col("is_shown") | ((~pl.col("is_shown")).sum().over("rank") == 1)
+    rows = rows.with_columns(is_shown=is_shown).sort("row")
+    hidden, points = (
+        pl.col("points") - pl.col("points").round(1) * pl.col("is_shown"),
+        pl.col("points"),
+    )
+    rest = rows.group_by("rank").agg(
+        points=pl.when(points.count() > 0).then(hidden.sum()),
+        count=(~pl.col("is_shown") & ~pl.col("is_start")).sum(),
+        has_start=pl.any("is_start"),
+        is_all=pl.all("is_shown"),
+    )
+    count = pl.col("count")
+    words = pl.format(
+        "the rest: {}{} more reason{}",
+        pl.when("has_start").then(pl.lit("the starting points and ")).otherwise(pl.lit("")),
+        count,
+        pl.when(count > 1).then(pl.lit("s")).otherwise(pl.lit("")),
+    )
+    rest = rest.filter(~pl.col("is_all")).select("rank", "points", words=words)
+    return pl.concat([rows.filter("is_shown"), rest], how="diagonal").sort(
+        "rank", maintain_order=True
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +17,7 @@ from skosalign.engine import in_process, sparql
 from skosalign.engine.classes import Families, is_outranked, is_single, ranked
 from skosalign.engine.in_process import SCORES, matches
 from skosalign.engine.program import Program
+from skosalign.engine.reasons import CLUE_POINTS
 from skosalign.engine.vote import FAINT, confidence_of, undiscounted
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 #: Given a program and the least confidence, an engine scores any annotations.
 Engine = Callable[[Program, float], Callable[[pl.DataFrame], pl.DataFrame]]
 ENGINES: dict[str, Engine] = {"process": in_process.Engine, "sparql": sparql.SparqlEngine}
+#: Keeps some rows of a table of scores.
+Choice = Callable[[pl.DataFrame], pl.DataFrame]
 #: The clues of so many records are weighed at a time.
 _BATCH = 5_000
 _BARRED = pl.Schema({"record": pl.UInt32(), "source": pl.String(), "concept": pl.String()})
@@ -58,25 +61,33 @@ class Scorer:
 
     def __call__(self, records: Records, pending: pl.Series | None = None) -> pl.DataFrame:
         """For the records that `pending` marks, or else for all."""
+        return self.explained(records, pending, None)[0]
+
+    def explained(
+        self, records: Records, pending: pl.Series | None, wanted: Choice | None
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The scores, and the `CLUE_POINTS` of those that are `wanted`."""
         pending = pl.repeat(True, len(records), eager=True) if pending is None else pending
+        reasons = [CLUE_POINTS.to_frame()]
         if self.clues is None:
-            return self._vote(_of(records.source, pending))
+            return self._vote(_of(records.source, pending)), reasons[0]
         described = pending & is_described(records, self.clues.needs_title)
         parts = [self._vote(_of(records.source, pending & ~described))]
-        if batches := list(self.batches(records, described)):
+        if batches := list(self._batches(records, described)):
             _ = self.index, self._rejected  # before the threads would each build them
             with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-                parts += pool.map(lambda batch: self._by_clues(records, *batch), batches)
+                weigh = partial(self._by_clues, records, wanted)
+                for scores, why in pool.map(lambda batch: weigh(*batch), batches):
+                    parts.append(scores)
+                    reasons.append(why)
         if self._by_people:  # What a person has said stands, whatever the clues are.
             parts.append(self._by_people(self._families.added_to(_of(records.source, described))))
             parts = [pl.concat(parts).group_by("record", "concept").max()]
-        return pl.concat(parts).filter(pl.col("confidence") >= self._least)
+        return pl.concat(parts).filter(pl.col("confidence") >= self._least), pl.concat(reasons)
 
-    def batches(self, records: Records, marked: pl.Series) -> Iterator[tuple[Scale, pl.Series]]:
-        """The places of the marked records that clues can serve, with the scale for them."""
-        if self.clues is None:
-            return
-        marked &= is_described(records, self.clues.needs_title)
+    def _batches(self, records: Records, marked: pl.Series) -> Iterator[tuple[Scale, pl.Series]]:
+        """The places of the marked records, with the scale for them."""
+        assert self.clues is not None
         has_source = records.having(records.source)
         kinds = (self.clues.whole, has_source), (self.clues.without_subjects, ~has_source)
         for scale, marks in kinds:
@@ -85,7 +96,7 @@ class Scorer:
                 if scale is not None:
                     yield scale, places[start : start + _BATCH]
 
-    def evidence(self, records: Records) -> "Evidence":
+    def _evidence(self, records: Records) -> "Evidence":
         """The clues were weighed against the vote as it was before any discount."""
         alone = self.alignment.rejected.filter(pl.col("right").is_null())["left"]
         source = records.source.filter(~pl.col("concept").is_in(alone.implode()))
@@ -95,18 +106,26 @@ class Scorer:
         )
         return self.index.evidence(replace(records, source=source), votes, self._barred(records))
 
-    def scores(self, found: "Evidence", scale: Scale, places: pl.Series) -> pl.DataFrame:
-        """The `SCORES` of all candidates that were found for the records at the `places`."""
-        from skosalign.engine.clues.points import points_of
+    def _by_clues(
+        self, records: Records, wanted: Choice | None, scale: Scale, places: pl.Series
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The `SCORES` of the records at the `places`, and the `CLUE_POINTS` of some."""
+        from skosalign.engine.clues.points import parts_of, points_of
+        from skosalign.engine.clues.wording import worded
 
-        confidence = confidence_of(np.rint(points_of(self.index, scale, found)).astype(np.int64))
-        concept = self.index.clues.targets["concept"].gather(found.target)
+        index, found = self.index, self._evidence(records.take(places))
+        points = points_of(index, scale, found)
+        confidence = confidence_of(np.rint(points).astype(np.int64))
+        concept = index.clues.targets["concept"].gather(found.target)
         columns = places.gather(found.record), concept, confidence
-        return pl.DataFrame(dict(zip(SCORES, columns, strict=True)))
-
-    def _by_clues(self, records: Records, scale: Scale, places: pl.Series) -> pl.DataFrame:
-        scores = self.scores(self.evidence(records.take(places)), scale, places)
-        return scores.filter(pl.col("confidence") >= self._least)
+        scores = pl.DataFrame(dict(zip(SCORES, columns, strict=True)))
+        reasons = CLUE_POINTS.to_frame()
+        if wanted and len(chosen := wanted(scores.with_row_index("row")).sort("row")):
+            rows = chosen["row"].to_numpy()
+            parts = parts_of(index, scale, found, rows, points[rows])
+            reasons = worded(index, found, parts, rows, self.alignment.labels)
+            reasons = reasons.hstack(chosen[reasons["candidate"]]).select(*CLUE_POINTS)
+        return scores.filter(pl.col("confidence") >= self._least), reasons.cast(CLUE_POINTS)
 
     @cached_property
     def _by_people(self) -> in_process.Engine | None:

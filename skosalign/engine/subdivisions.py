@@ -4,7 +4,8 @@ Rules see a record as a set of components. To them, `Floods--Ohio` with `Hurrica
 be as good a reason for `Floods--Texas` as that very heading is.
 """
 
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, lru_cache, partial
 
 import polars as pl
 
@@ -36,11 +37,16 @@ def headings_in(meanings: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _word(labels: Mapping[str, str], concept: str) -> str:
+    return fold(labels.get(concept) or schemes.in_words(concept))
+
+
 class Subdivisions:
     """Tells which subdivided targets of an alignment a record may get."""
 
     def __init__(self, alignment: Alignment) -> None:
         self._alignment = alignment
+        self._word = lru_cache(2**17)(partial(_word, alignment.labels))
 
     def __bool__(self) -> bool:
         """Whether the alignment has any subdivided target."""
@@ -81,9 +87,6 @@ class Subdivisions:
             .filter(pl.col("all") > pl.max_horizontal("most", "whole"))
             .select(_CANDIDATE)
         )
-
-    def _word(self, concept: str) -> str:
-        return fold(self._alignment.labels.get(concept) or schemes.in_words(concept))
 
     @cached_property
     def _parts(self) -> pl.DataFrame:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import accumulate
+from itertools import product
 from operator import attrgetter
 
 from skosalign.io import iso5426, marc8
@@ -21,8 +22,6 @@ _START = re.compile(rb"(\d{5})[a-z][ -~]{18}\d{12}")
 _DIRECTORY = re.compile(rb"(?:[0-9A-Za-z]{3}\d{9})*\x1e")
 _ENTRY = re.compile(r"(...)(....)(.....)")
 _TAG = re.compile(r"([0-9A-Za-z]{3}).........")
-#: To look a number up is quicker than to write it again.
-_LENGTH, _POSITION = cache("{:04}".format), cache("{:05}".format)
 _LINK = re.compile(rb"\x1f8([^\x1f]*)")
 
 
@@ -107,16 +106,15 @@ class Record(MarcRecord):
 
     def rebuilt(self, gone: set[int], new: dict[int, list[Field]]) -> bytes:
         fields = spliced(self._fields, gone, new, self._encoded)
-        sizes = [len(field) + 1 for field in fields]
-        if max(sizes, default=0) > MAX_FIELD:
+        base, body = 25 + 12 * len(fields), _FIELD_END.join([b"", *fields, _RECORD_END])
+        if len(body) > MAX_FIELD and max(map(len, fields)) >= MAX_FIELD:
             raise Unfit(f"a field would be longer than {MAX_FIELD:,} bytes")
-        base = 25 + 12 * len(fields)
-        if (length := base + sum(sizes) + 1) > MAX_RECORD:
+        if (length := base - 1 + len(body)) > MAX_RECORD:
             raise Unfit(f"it would be longer than {MAX_RECORD:,} bytes; MARCXML has no such limit")
         old, coding = self.data, b"a" if self._unicode and not self._own else self.data[9:10]
         leader = b"%05d%b%b%b%05d%b" % (length, old[5:9], coding, old[10:12], base, old[17:24])
-        directory = _directory(spliced(self.tags, gone, new, attrgetter("tag")), sizes)
-        return _FIELD_END.join([leader + directory.encode(), *fields, _RECORD_END])
+        directory = _directory(spliced(self.tags, gone, new, attrgetter("tag")), fields)
+        return leader + directory.encode() + body
 
     def _encoded(self, field: Field) -> bytes:
         if content := field.content:
@@ -133,13 +131,21 @@ class Record(MarcRecord):
             raise Unfit(problem) from error
 
 
-def _directory(tags: list[str], sizes: list[int]) -> str:
-    """For fields that are stored in the order of their tags. A size includes the field's end."""
-    entries = tags * 3
-    entries[0::3] = tags
-    entries[1::3] = map(_LENGTH, sizes)
-    entries[2::3] = map(_POSITION, list(accumulate(sizes, initial=0))[:-1])
+def _directory(tags: list[str], fields: list[bytes]) -> str:
+    """For fields that are stored in this order. Raises `IndexError` past the limits."""
+    lengths, positions = _numerals(4), _numerals(5)
+    entries, start = list[str](), 0
+    for tag, field in zip(tags, fields, strict=True):
+        length = len(field) + 1
+        entries += tag, lengths[length], positions[start]
+        start += length
     return "".join(entries)
+
+
+@cache
+def _numerals(digits: int) -> list[str]:
+    """All numbers with so many digits. To look one up is far quicker than to write it."""
+    return list(map("".join, product("0123456789", repeat=digits)))
 
 
 def _split(data: bytes) -> tuple[list[str], list[bytes]]:
@@ -151,9 +157,10 @@ def _split(data: bytes) -> tuple[list[str], list[bytes]]:
     base = int(leader[2])
     *fields, rest = data[base:-1].split(_FIELD_END)
     directory = data[24:base].decode("latin-1")
-    tags, sizes = _TAG.findall(directory), [len(field) + 1 for field in fields]
-    if len(tags) == len(fields) and not rest and directory == _directory(tags, sizes) + "\x1e":
-        return tags, fields
+    tags = _TAG.findall(directory)
+    with suppress(IndexError, ValueError):
+        if directory == _directory(tags, fields) + "\x1e" and not rest:
+            return tags, fields
     # The fields may be stored in another order than the directory's.
     if not _DIRECTORY.fullmatch(data, 24, base):
         raise Unfit("its directory is broken")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from skosalign.text.language_codes import language_code
+from skosalign.text.words import composed
 
 #: The columns of `batch.RECORDS` that describe the work.
 COLUMNS = ("title", "creator", "language", "year")
@@ -25,8 +26,7 @@ def joined(texts: Iterable[str]) -> str:
 def tidied(records: pl.DataFrame) -> pl.DataFrame:
     """The records without the punctuation of cataloguing rules, and with usual language codes."""
     title, creator = (
-        pl.col(name).str.replace_all(_NON_SORTING, "$1").str.normalize("NFC")
-        for name in ("title", "creator")
+        composed(records[name].str.replace_all(_NON_SORTING, "$1")) for name in ("title", "creator")
     )
     codes = {text: languages_in(text) for text in records["language"].unique()}
     return records.with_columns(

@@ -1,6 +1,5 @@
 """Finds similar rows of two sparse matrices, without scoring every pair."""
 
-import os
 from itertools import pairwise
 
 import numpy as np
@@ -58,7 +57,8 @@ def top_products(left: Weights, right: Weights, count: int, least: float = 0.0) 
     except ImportError:  # it has no wheel for Linux or Windows on ARM, so it is not installed there
         return _top_products_by_scipy(rows, columns, count, least)
     factors = csr_matrix(rows), csr_matrix(columns)
-    return csr_array(sp_matmul_topn(*factors, count, threshold=least, n_threads=os.cpu_count()))
+    threads = pl.thread_pool_size()  # which is 1 in a worker
+    return csr_array(sp_matmul_topn(*factors, count, threshold=least, n_threads=threads))
 
 
 def _top_products_by_scipy(rows: Weights, columns: Weights, count: int, least: float) -> Weights:

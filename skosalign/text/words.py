@@ -107,7 +107,18 @@ def unaccented(folded: str) -> str:
 
 def fold_accents(texts: pl.Series) -> pl.Series:
     """Ignores case and accents, but keeps the script: "Straße É" gives "straße e"."""
-    return texts.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{M}", "")
+    folded = _beyond_ascii(texts).str.normalize("NFKD").str.to_lowercase()
+    return folded.str.replace_all(r"\p{M}", "").fill_null(texts.str.to_lowercase())
+
+
+def composed(texts: pl.Series) -> pl.Series:
+    """The texts in Unicode's form NFC, in which "é" is one character."""
+    return _beyond_ascii(texts).str.normalize("NFC").fill_null(texts)
+
+
+def _beyond_ascii(texts: pl.Series) -> pl.Series:
+    """Null for each text that is only ASCII. To normalise it would be slow and change nothing."""
+    return texts.set(texts.str.len_bytes() == texts.str.len_chars(), None)
 
 
 def fold_to_ascii(text: str) -> str:

@@ -129,7 +129,12 @@ class Job:
         if unwritable not in self._translators:
             usable, task = _only_suggesting(self.setup.usable, unwritable), self.task
             self._translators[unwritable] = Translator(
-                usable, self.cutoff, task.engine, broader=self.least, widens=task.broader
+                usable,
+                self.cutoff,
+                task.engine,
+                broader=self.least,
+                widens=task.broader,
+                explains=task.explain is not None,
             )
         return self._translators[unwritable]
 

@@ -154,6 +154,7 @@ def _looked_up(column: str, facets: dict[str, str]) -> pl.Expr:
 
 def _stated_facets(field: Field) -> set[str]:
     """Those of the main term and of each subdivision."""
-    marks = [heading.kind for heading in of_field(field)]
+    is_plain = field.tag in TAGS and field.tag in FACETS  # which saves reading the heading
+    marks = [field.tag] if is_plain else [heading.kind for heading in of_field(field)]
     marks += [code for code, _ in field.subfields if field.tag in TAGS and any(marks)]
     return {FACETS[mark] for mark in marks if mark in FACETS}

@@ -108,6 +108,7 @@ def of_records(translation: Translation, kept: pl.Series) -> Translation:
         assigned=moved(translation.assigned),
         suggested=moved(translation.suggested),
         broader=moved(translation.broader),
+        clue_points=None,
     )
 
 
@@ -182,7 +183,7 @@ class Reporter:
             done = of_records(done, ~is_repeated)
         self._count(report, done)
         if self.task.explain is not None:
-            report.explanation = done.explanation()
+            report.explanation = done.explanation(short=True)
         if self.task.untranslated is not None:
             partly = {record: f"{PARTLY}: {lack}" for record, lack in partly.items()}
             reasons = partly | _reasons(resolved, done, refused)

@@ -76,8 +76,9 @@ def test_the_explanation_adds_up_to_the_confidence(tmp_path, alignment):
     subjects = {row["record"]: set(row["source"].split()) for row in rows(EXAMPLE / "records.tsv")}
     points = defaultdict(float)
     for row in rows(tmp_path / "why.tsv"):
-        assert set(row["left"].split(" AND ")) <= subjects[row["record"]]
-        assert row["rule"].endswith("→ " + alignment.labels[row["concept"]])
+        if not row["rule"].startswith("the rest: "):
+            assert set(row["left"].split(" AND ")) <= subjects[row["record"]]
+            assert row["rule"].endswith("→ " + alignment.labels[row["concept"]])
         points[row["record"], row["concept"], float(row["confidence"])] += float(row["points"])
     assert set(points) == assigned(result)
     for (_, _, confidence), total in points.items():

@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 import pytest
-from helpers import ROOT, R, S, T, assigned, rows
+from helpers import ROOT, R, S, T, assigned, check_short_explanation, rows
 
 import skosalign as sa
+from skosalign.engine.clues.evidence import ClueIndex
 
 HEADER = "record\tsource\ttarget\ttitle\tcreator\tlanguage\tyear\n"
 FILLERS = ["notes", "study", "history", "guide", "report", "survey"]
@@ -75,6 +76,33 @@ def test_the_points_are_named_and_add_up_to_the_confidence(rules, waiting):
     assert 'title has "jahrbuch"' in table.filter(concept=T + "yearbook")["rule"]
     assert "jahrbuch" in best[T + "yearbook"]
     assert best[T + "novel"] in ("creator is Zyx, Quirina", "creator is Doe, J.")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_report_has_the_deciding_reasons_and_the_sum_of_the_rest(rules, tmp_path, seed):
+    chance = random.Random(seed)
+    books = [book(chance) for _ in range(60)]
+    for cells in books:
+        cells[0] = " ".join(f"{S}s{n}" for n in chance.sample(range(12), chance.randrange(4)))
+        cells[2] *= chance.random() < 0.9
+    waiting, why = write(tmp_path / "w.tsv", books, blank=[1]), tmp_path / "why.tsv"
+    result = sa.translate(rules, waiting, cutoff=chance.choice([0.05, 0.5]), explain=why)
+    check_short_explanation(why, result)
+    assert any("the starting points and" in row["rule"] for row in rows(why))
+
+
+def test_the_clues_are_weighed_once_for_the_records_and_their_report(
+    rules, waiting, tmp_path, monkeypatch
+):
+    weighed, evidence = [], ClueIndex.evidence
+
+    def counting(index, records, *others):
+        weighed.append(len(records))
+        return evidence(index, records, *others)
+
+    monkeypatch.setattr(ClueIndex, "evidence", counting)
+    sa.translate_file(rules, waiting, explain=tmp_path / "why.tsv")
+    assert sum(weighed) == len(OTHERS)
 
 
 def test_records_without_subjects_are_served_and_counted_apart(rules, tmp_path, cli):

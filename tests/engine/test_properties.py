@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import get_args
 
 import pytest
-from helpers import ROOT, R, S, T, assigned, write_records
+from helpers import ROOT, R, S, T, assigned, check_short_explanation, write_records
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -114,6 +114,7 @@ def test_both_engines_follow_the_definition(folder, alignment, data, cutoff):
             untranslated=folder / "left.tsv",
         )
         assert assigned(result) == expected
+        check_short_explanation(folder / "why.tsv", result)
     assert (folder / "process.tsv").read_bytes() == (folder / "sparql.tsv").read_bytes()
 
 

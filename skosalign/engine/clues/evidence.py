@@ -13,7 +13,7 @@ from skosalign.core.arrays import Flags, Floats, Ints, Weights, look_up_rows, lo
 from skosalign.core.clues import Clues, Kind
 from skosalign.core.records import Records
 from skosalign.engine.clues import terms
-from skosalign.engine.clues.labels import Labels
+from skosalign.engine.clues.labels import Labels, Worded
 from skosalign.engine.vote import FAINT
 from skosalign.text.nearest import top_products
 
@@ -33,12 +33,16 @@ class Evidence:
 
     `firings` has a row for each candidate and a column for each link that fires on it. Its values
     are the part that the link's clue has in the record.
+    `clues` has each `record` with each `clue`, and the word or subject that it was `shown` by.
+    `subjects` has the `name` of each source `concept`.
     """
 
     record: Ints
     target: Ints
     measures: dict[str, Floats]
     firings: Weights
+    clues: pl.DataFrame
+    subjects: pl.DataFrame
 
 
 class ClueIndex:
@@ -48,6 +52,11 @@ class ClueIndex:
         self.clues, links = clues, clues.links
         self.clue, self.target = links["clue"].to_numpy(), links["target"].to_numpy()
         self.kind = clues.terms["kind"].to_numpy()
+        #: The number of the clue with each text and kind, or -1. The last row is for other texts.
+        texts = clues.terms["text"].unique()
+        self._texts, self._clue_of = pl.Enum(texts), np.full((len(texts) + 1, _KINDS), -1, np.int32)
+        text = clues.terms["text"].cast(self._texts).to_physical().to_numpy()
+        self._clue_of[text, self.kind] = np.arange(len(text))
         self._link_kind = self.kind[self.clue]
         self._numbers = self._matrix(np.arange(1, len(links) + 1, dtype=np.int32))
         support, hits = clues.terms["support"].to_numpy(), links["hits"].to_numpy()
@@ -88,7 +97,9 @@ class ClueIndex:
 
     def numbered(self, found: pl.DataFrame) -> pl.DataFrame:
         """The rows whose `kind` and `text` are a known clue, with its number as `clue`."""
-        return found.join(self.clues.terms.with_row_index("clue"), ["kind", "text"])
+        text = found["text"].cast(self._texts, strict=False).to_physical().cast(pl.Int32)
+        clue = self._clue_of[text.fill_null(-1).to_numpy(), found["kind"].to_numpy()]
+        return found.with_columns(clue=clue).filter(clue >= 0).cast({"clue": pl.UInt32})
 
     def vectors(self, has: Weights) -> Weights:
         """Rows of length 1, given which record has which clue. A rare clue has a greater part."""
@@ -118,13 +129,14 @@ class ClueIndex:
         this source brings say nothing about this target.
         """
         concepts = terms.described(records.source["concept"].unique().sort(), self.clues.sources)
-        by_concept = terms.of_concepts(concepts)
-        found = self.numbered(terms.of_records(records, by_concept).drop("shown"))
+        titles, names = Worded.of(records.titles), Worded.of(concepts["name"])
+        by_concept = terms.of_concepts(concepts, names.words).with_columns(shown="concept")
+        found = self.numbered(terms.of_records(records, by_concept, titles.words))
         shape = len(records), len(self.clues.terms)
         vectors = self.vectors(unit_weights(*_arrays(found, "record", "clue"), shape))
         sources = records.source.join(concepts.with_row_index(), "concept")
         has_source = unit_weights(*_arrays(sources, "record", "index"), (shape[0], len(concepts)))
-        in_labels = self.labels.found_in(records.titles, concepts["name"], has_source)
+        in_labels = self.labels.found_in(titles, names, has_source)
 
         voted = self._by_target(votes)
         shape = len(records), len(self.clues.targets)
@@ -157,7 +169,7 @@ class ClueIndex:
             "title label and language": spelled * (vectors @ self._is_usual_language > 0)[record],
         }
         measures["weights"] += self.target_weight[target]
-        return Evidence(record, target, measures, firings)
+        return Evidence(record, target, measures, firings, found, concepts)
 
     def _by_clues(self, vectors: Weights, record: Ints, firings: Weights) -> dict[str, Floats]:
         count, link = len(record), firings.indices

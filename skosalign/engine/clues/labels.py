@@ -1,6 +1,7 @@
 """Measures how much of a target's label occurs in a record's title and subjects."""
 
 import zlib
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -26,18 +27,36 @@ _LEAST = 0.55
 _MAX_LABELS = 200
 #: The bits that say where a record has a word or a run.
 _TITLE, _MAIN_TITLE, _SUBJECTS = 1, 2, 4
+_ANYWHERE = _TITLE | _MAIN_TITLE | _SUBJECTS
+#: One more bit tells a run from a word.
+_WORD, _RUN = 0, 8
+_WAYS = np.arange(2 * _RUN)
+
+
+class Worded(NamedTuple):
+    """Some `texts`, and their `words` as `words_in` gives them."""
+
+    texts: pl.Series
+    words: pl.DataFrame
+
+    @classmethod
+    def of(cls, texts: pl.Series) -> Self:
+        return cls(texts, words_in(texts))
 
 
 class Labels:
     """The targets' labels, by words and by runs of letters, which see into compounds."""
 
     def __init__(self, names: pl.Series) -> None:
-        words = words_in(names).unique(["row", "text"], maintain_order=True)
-        self._words = pl.Enum(words["text"].unique().sort())
+        worded = Worded.of(names)
+        self._words = pl.Enum(worded.words["text"].unique().sort())
         self._word_count = len(self._words.categories)
         runs = Spelling(names.to_list()).runs()
-        self._runs = np.flatnonzero(np.bincount(runs.indices, minlength=runs.shape[1]))
-        parts = _shares(self._word_matrix(names)), _shares(csr_array(runs[:, self._runs]))
+        known = np.flatnonzero(np.bincount(runs.indices, minlength=runs.shape[1]))
+        #: The column of each run that a label has, and -1 for any other.
+        self._run_column, self._run_count = np.full(runs.shape[1], -1, np.int32), len(known)
+        self._run_column[known] = np.arange(len(known))
+        parts = _shares(self._word_matrix(worded)), _shares(self._known(runs))
         self._labels = csr_array(hstack(parts, format="csr"))
         self._searched = [_without_common(part) for part in parts]
         self._sizes = [np.diff(part.indptr) for part in parts]
@@ -48,12 +67,12 @@ class Labels:
         label, word = parts[0].tocoo().coords
         np.bitwise_or.at(self.signatures, label, np.uint64(1) << bits[word])
 
-    def found_in(self, titles: pl.Series, names: pl.Series, has_name: Weights) -> "Found":
+    def found_in(self, titles: Worded, names: Worded, has_name: Weights) -> "Found":
         """`has_name` tells which record (row) has a subject with which of the `names`."""
-        parts = titles.str.head(MAX_TITLE).str.replace(";", ":").str.splitn(":", 2).struct.unnest()
-        main, rest = (self._run_matrix(part.fill_null("")) for part in parts)
+        parts = titles.texts.str.head(MAX_TITLE).str.replace(";", ":").str.splitn(":", 2)
+        main, rest = (self._run_matrix(part.fill_null("")) for part in parts.struct.unnest())
         in_title = self._word_matrix(titles), csr_array((main + rest).sign())
-        in_subjects = (has_name @ matrix(names) for matrix in (self._word_matrix, self._run_matrix))
+        in_subjects = has_name @ self._word_matrix(names), has_name @ self._run_matrix(names.texts)
         words, runs = (
             csr_array(own * _TITLE + others.sign() * _SUBJECTS)
             for own, others in zip(in_title, in_subjects, strict=True)
@@ -61,15 +80,23 @@ class Labels:
         places = csr_array(hstack([words, runs + main * _MAIN_TITLE], format="csr"))
         return Found(self, (words, in_title[1]), places.astype(np.uint8))
 
-    def _word_matrix(self, texts: pl.Series) -> Weights:
-        words = words_in(texts).select("row", pl.col("text").cast(self._words, strict=False))
+    def _word_matrix(self, worded: Worded) -> Weights:
+        words = worded.words.select("row", pl.col("text").cast(self._words, strict=False))
         row, word = (
             column.to_physical().cast(pl.Int32).to_numpy() for column in words.drop_nulls()
         )
-        return csr_array(unit_weights(row, word, (len(texts), self._word_count)).sign())
+        return csr_array(unit_weights(row, word, (len(worded.texts), self._word_count)).sign())
 
     def _run_matrix(self, texts: pl.Series) -> Weights:
-        return csr_array(Spelling(texts.to_list()).runs()[:, self._runs].sign())
+        return self._known(Spelling(texts.to_list()).runs())
+
+    def _known(self, runs: Weights) -> Weights:
+        """Marks the runs that a label has."""
+        column = self._run_column[runs.indices]
+        kept = np.flatnonzero(column >= 0)
+        starts = np.searchsorted(kept, runs.indptr).astype(np.int32)
+        marks = np.ones(len(kept), np.float32), column[kept], starts
+        return csr_array(marks, shape=(runs.shape[0], self._run_count))
 
 
 class Found:
@@ -94,29 +121,36 @@ class Found:
         where = look_up_rows(self._places, record[order], own)
         kept = np.flatnonzero(where)
         pair = order[np.repeat(np.arange(len(order)), np.diff(own.indptr))[kept]]
-        where, share, column = where[kept], own.data[kept], own.indices
-        is_run = column[kept] >= self._labels._word_count
-        in_title = is_run * (where & _TITLE)
+        # The sums for each way of occurring: as a word or as a run, and in which places.
+        way = where[kept] + np.uint8(_RUN) * (own.indices[kept] >= self._labels._word_count)
+        cell = way.astype(np.int64) * len(record) + pair
+        sums = np.bincount(cell, own.data[kept], len(_WAYS) * len(record))
+        sums = sums.reshape(len(_WAYS), len(record))
 
-        def covered(marks: Ints | Flags) -> Floats:
-            return np.asarray(np.bincount(pair, share * (marks > 0), len(record)))
+        def covered(kind: int, places: int) -> Floats:
+            return np.asarray(sum(sums[one] for one in _WAYS[_are(_WAYS, kind, places)]))
 
         words, runs = (sizes[target] for sizes in self._labels._sizes)
-        spelled, in_subjects = covered(in_title), covered(~is_run * (where & _SUBJECTS))
+        spelled, in_subjects = covered(_RUN, _TITLE), covered(_WORD, _SUBJECTS)
         title_runs = np.maximum(np.diff(self._parts[1].indptr), 1)[record]
-        of_title = np.bincount(pair, in_title, len(record)) / title_runs
+        of_title = np.bincount(pair, _are(way, _RUN, _TITLE), len(record)) / title_runs
         return {
-            "title words": covered(~is_run * (where & _TITLE)),
+            "title words": covered(_WORD, _TITLE),
             "title letters": spelled,
-            "title main part": covered(is_run * (where & _MAIN_TITLE)),
+            "title main part": covered(_RUN, _MAIN_TITLE),
             "title long label": spelled**4 * np.log1p(runs),
             "title filled": spelled * np.sqrt(of_title),
             "subjects words": in_subjects,
             "subjects long label": np.where(in_subjects > 0.99, np.minimum(words, 4), 0.0),
-            "subjects letters": covered(is_run * (where & _SUBJECTS)),
-            "anywhere letters": covered(is_run),
-            "anywhere words": covered(~is_run),
+            "subjects letters": covered(_RUN, _SUBJECTS),
+            "anywhere letters": covered(_RUN, _ANYWHERE),
+            "anywhere words": covered(_WORD, _ANYWHERE),
         }
+
+
+def _are(ways: Ints, kind: int, places: int) -> Flags:
+    """Marks the occurrences of this kind in any of the places."""
+    return np.asarray((ways & _RUN == kind) & (ways & places > 0))
 
 
 def _shares(labels: Weights) -> Weights:

@@ -14,13 +14,13 @@ from scipy.special import expit
 from skosalign.core.arrays import Floats, Ints, spans
 from skosalign.core.clues import Kind, Line, Scale
 from skosalign.engine.clues.evidence import NO_VOTE, ClueIndex, Evidence, best_of, share_of
+from skosalign.engine.reasons import RIVALS, RULES, START
 from skosalign.engine.vote import UNIT
 
 #: The name of the line that keeps the sum, beside those for the rivals.
 OWN = "own"
 #: Only so likely candidates are compared by their labels.
 _LIKELY = 0.03
-RULES, START, RIVALS = "the rules", "to begin with", "other likely concepts"
 _IN_TITLE = "its label is in the title, wholly or in part"
 _IN_SUBJECTS = "its label is in the subjects, wholly or in part"
 
@@ -63,8 +63,10 @@ def points_of(index: ClueIndex, scale: Scale, evidence: Evidence) -> Floats:
     return total(scale.rivals, rivals) / (1 + scale.discount) - UNIT * scale.discount
 
 
-def parts_of(index: ClueIndex, scale: Scale, evidence: Evidence, chosen: Ints) -> pl.DataFrame:
-    """The `points` of the `chosen` candidates, in parts that add up to them.
+def parts_of(
+    index: ClueIndex, scale: Scale, evidence: Evidence, chosen: Ints, whole: Floats
+) -> pl.DataFrame:
+    """The `whole` points of the `chosen` candidates, in parts that add up to them.
 
     `candidate` is a place among those. A part belongs to a `link`, or else has a `reason`.
     """
@@ -78,9 +80,7 @@ def parts_of(index: ClueIndex, scale: Scale, evidence: Evidence, chosen: Ints) -
         for name, line in scale.lines.items()
     }
     reasons = {START: total(scale.lines, without) / (1 + scale.discount) - UNIT * scale.discount}
-    reasons[RIVALS] = (
-        points_of(index, scale, evidence)[chosen] - reasons[START] - sum(gains.values())
-    )
+    reasons[RIVALS] = whole - reasons[START] - sum(gains.values())
     reasons[RULES] = gains["vote"] + gains.pop("title label and vote")  # where the two overlap
     title, subjects, anywhere = (
         np.sum([gains[name] for name in gains if name.startswith(place)], axis=0)

@@ -8,7 +8,7 @@ import polars as pl
 from skosalign.core.clues import Kind
 from skosalign.core.iris import MINTED
 from skosalign.core.records import Records
-from skosalign.text.words import fold_accents
+from skosalign.text.words import composed, fold_accents
 from skosalign.vocabularies import schemes
 
 #: Words count by their first letters, which joins "Jahrbuch" and "Jahrbücher" in any language.
@@ -24,7 +24,7 @@ MAX_TITLE = 500
 
 def words_in(texts: pl.Series) -> pl.DataFrame:
     """A row for each word: the `row` of its text, the `text` that counts, the word as `shown`."""
-    words = texts.str.head(MAX_TITLE).str.normalize("NFC").str.to_lowercase().str.extract_all(_WORD)
+    words = composed(texts.str.head(MAX_TITLE)).str.to_lowercase().str.extract_all(_WORD)
     rows = words.alias("shown").to_frame().with_row_index("row").explode("shown").drop_nulls()
     return rows.select("row", text=fold_accents(rows["shown"]).str.head(LETTERS), shown="shown")
 
@@ -39,9 +39,12 @@ def described(concepts: pl.Series, sources: pl.DataFrame) -> pl.DataFrame:
     return known.with_columns(pl.col("name").fill_null(in_words), pl.col("broader").fill_null(""))
 
 
-def of_concepts(concepts: pl.DataFrame) -> pl.DataFrame:
-    """The clues that each `concept` brings to a record: its words, itself, and those above it."""
-    words = words_in(concepts["name"])
+def of_concepts(concepts: pl.DataFrame, words: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The clues that each `concept` brings to a record: its words, itself, and those above it.
+
+    `words` are those in the names, if the caller has them.
+    """
+    words = words_in(concepts["name"]) if words is None else words
     words = words.select(concepts["concept"].gather(words["row"]), *_clue(Kind.LABEL))
     above = concepts.select("concept", text=pl.col("broader").str.split(" ")).explode("text")
     subjects = pl.concat([concepts.select("concept", text="concept"), above])
@@ -49,9 +52,14 @@ def of_concepts(concepts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([words, subjects]).filter(pl.col("text") != "")
 
 
-def of_records(records: Records, by_concept: pl.DataFrame) -> pl.DataFrame:
-    """Each `record` with the `kind`, `text` and `shown` form of its clues, perhaps repeated."""
-    words = words_in(records.titles)
+def of_records(
+    records: Records, by_concept: pl.DataFrame, words: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """Each `record` with the `kind`, `text` and `shown` form of its clues, perhaps repeated.
+
+    `words` are those in the titles, if the caller has them.
+    """
+    words = words_in(records.titles) if words is None else words
     follows = pl.col("row") == pl.col("row").shift()
     joined = (pl.col(name).shift() + " " + pl.col(name) for name in ("text", "shown"))
     phrases = words.with_columns(*joined, follows=follows).filter("follows")
