@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from skosalign.core.alignment import Alignment
+from skosalign.core.clues import is_described
 from skosalign.core.curve import Cutoff
 from skosalign.core.expression import renamed
 from skosalign.core.progress import meanwhile
@@ -116,8 +117,11 @@ class Translation:
         In a vote, `points` is the rule's part of the concept's points, and `share` its share of
         the weighted votes.
         """
-        fired = pl.concat(self._fired())
-        if self.program.firing != "vote":
+        return self._firings(self.program, self._exact)
+
+    def _firings(self, program: Program, assigned: pl.DataFrame) -> pl.DataFrame:
+        fired = pl.concat(self._fired(program, assigned))
+        if program.firing != "vote":
             ordered = fired.sort("rank", -pl.col("confidence"), "rule")
             return ordered.select("rank", "rule", points=pl.lit(None, pl.Float64), share=1.0)
         fired = fired.sort("rank", -pl.col("strength"), "rule")
@@ -132,20 +136,21 @@ class Translation:
 
     def rules_used(self) -> int:
         """How many rules spoke for an assigned concept."""
-        return pl.concat(part["rule"].unique() for part in self._fired()).n_unique()
+        fired = self._fired(self.program, self._exact)
+        return pl.concat(part["rule"].unique() for part in fired).n_unique()
 
     @property
     def _exact(self) -> pl.DataFrame:
         """The assigned concepts that are no broader classes, with their row as `rank`."""
         return self.assigned.with_row_index("rank").join(self.broader, "record", "anti")
 
-    def _fired(self) -> Iterator[pl.DataFrame]:
-        assigned = self._exact.drop("confidence")
+    def _fired(self, program: Program, assigned: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        assigned = assigned.drop("confidence")
         annotations = self.families.added_to(self.records.source.join(assigned, "record", "semi"))
         none = pl.DataFrame(schema={"record": pl.UInt32, "left": pl.UInt32})
-        for matched in chain([none], matches(self.program, annotations)):
-            fired = pl.DataFrame(in_process.fire(self.program, matched)._asdict())
-            rules = self.program.assigning[fired["row"]]
+        for matched in chain([none], matches(program, annotations)):
+            fired = pl.DataFrame(in_process.fire(program, matched)._asdict())
+            rules = program.assigning[fired["row"]]
             yield fired.hstack(rules).join(assigned, on=["record", "concept"])
 
     def explanation(self, short: bool = False) -> pl.DataFrame:
@@ -166,7 +171,8 @@ class Translation:
         return order.join(both, "record", maintain_order="left_right")
 
     def _by_rules(self, short: bool) -> pl.DataFrame:
-        rows = with_clues(self.firings, self._clue_points(), self._exact)
+        clue_points = self._clue_points()
+        rows = with_clues(self._counted_firings(clue_points), clue_points, self._exact)
         rows = deciding(rows) if short else rows
         numbers = rows["rule"].drop_nulls().unique()
         used = self.alignment.table[numbers]
@@ -184,6 +190,17 @@ class Translation:
         )
         assigned = self._labelled(self.assigned)[rows["rank"]]
         return rows.hstack(assigned).select(_EXPLANATION)
+
+    def _counted_firings(self, clue_points: pl.DataFrame) -> pl.DataFrame:
+        """Where a person's rule has given more than the clues, the learned rules had no say."""
+        clues = self.scorer.clues
+        if clues is None or (peoples := self.scorer.peoples_rules) is None:
+            return self.firings
+        own = self._exact.join(clue_points, ["record", "concept", "confidence"], "anti")
+        described = is_described(self.records, clues.needs_title).gather(own["record"])
+        own = own.filter(described, pl.col("confidence") < 1)
+        others = self.firings.join(own, "rank", "anti", maintain_order="left")
+        return pl.concat([others, self._firings(peoples, own)])
 
     def _clue_points(self) -> pl.DataFrame:
         if self.clue_points is not None:

@@ -128,10 +128,19 @@ class Scorer:
         return scores.filter(pl.col("confidence") >= self._least), reasons.cast(CLUE_POINTS)
 
     @cached_property
+    def peoples_rules(self) -> Program | None:
+        """The rules that people have accepted, merged in or added, as if there were no others."""
+        table = self.alignment.table
+        own = table.select(ACCEPTED | MERGED | pl.col("strength").is_null()).to_series().arg_true()
+        if own.is_empty():
+            return None
+        program = Program.of(replace(self.alignment, table=table[own]))
+        numbered = program.assigning.with_columns(rule=own.gather(program.assigning["rule"]))
+        return replace(program, assigning=numbered)
+
+    @cached_property
     def _by_people(self) -> in_process.Engine | None:
-        rules = self.alignment.table.filter(ACCEPTED | MERGED | pl.col("strength").is_null())
-        program = Program.of(replace(self.alignment, table=rules))
-        return in_process.Engine(program, self._least) if len(rules) else None
+        return in_process.Engine(self.peoples_rules, self._least) if self.peoples_rules else None
 
     @cached_property
     def _rejected(self) -> Program | None:

@@ -11,10 +11,12 @@ from zipfile import ZipFile
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+from openpyxl.utils import get_column_letter
 
 from skosalign.core.errors import InputError, SkosalignError
 from skosalign.io import files, headers
 
+_MAX_WIDTH = 60
 MAX_ROWS, MAX_CELL = 2**20, 32_767
 _FIXED = re.compile(r"(0+)(?:\.(0+))?")
 
@@ -79,13 +81,25 @@ def guarded(name: str) -> Iterator[None]:
 
 
 class Sheet:
-    """A new workbook with one table, whose rows wait in a temporary file."""
+    """A new workbook with one table, whose rows wait in a temporary file.
 
-    def __init__(self, name: str, header: Sequence[str], above: Sequence[list[str]] = ()) -> None:
+    Each column is made wide enough for its title and for the rows of the `sample`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        header: Sequence[str],
+        above: Sequence[list[str]] = (),
+        sample: Sequence[Sequence[object]] = (),
+    ) -> None:
         self._name, self._rows = name, 0
         self._book = openpyxl.Workbook(write_only=True)
         self._sheet = self._book.create_sheet("Records")
         self._sheet.freeze_panes = f"A{len(above) + 2}"
+        for number, cells in enumerate(zip(header, *sample, strict=False), 1):
+            width = min(max(len(str(cell or "")) for cell in cells) + 2, _MAX_WIDTH)
+            self._sheet.column_dimensions[get_column_letter(number)].width = width
         self.add([*above, header])
 
     def add(self, rows: Iterable[Sequence[object]]) -> None:

@@ -108,7 +108,7 @@ class Output:
 
         if self._sheet is None:
             above = list(csv.reader(_above(table), delimiter=table.separator)) if table else []
-            self._sheet = Sheet(str(self.path), header, above)
+            self._sheet = Sheet(str(self.path), header, above, rows.head(200).rows())
         if table:
             empty = table.filling.filter(pl.col("line") > table.header_line).select("line")
             rows = pl.concat([rows.with_columns(table.rows["line"]), empty], how="diagonal")

@@ -86,7 +86,17 @@ def test_the_report_has_the_deciding_reasons_and_the_sum_of_the_rest(rules, tmp_
         cells[0] = " ".join(f"{S}s{n}" for n in chance.sample(range(12), chance.randrange(4)))
         cells[2] *= chance.random() < 0.9
     waiting, why = write(tmp_path / "w.tsv", books, blank=[1]), tmp_path / "why.tsv"
-    result = sa.translate(rules, waiting, cutoff=chance.choice([0.05, 0.5]), explain=why)
+    rules, decisions = sa.read_alignment(rules), tmp_path / "d.tsv"
+    decisions.write_text(
+        "# skosalign-decisions\t2\nverdict\tleft\trelation\tright\n"
+        + f"reject\t{S}s0\t<\t{T}t0\naccept\t{S}s1\t<\t{T}novel\n" * (seed % 2)
+    )
+    if seed > 1:  # Rules that a person has added stand on their own confidence.
+        pairs = [(f"{S}s{n}", f"{T}t{(n + 1) % 12}") for n in range(12)]
+        added = [sa.Rule(sa.Expression.of(s), "<", sa.Expression.of(t), 0.99) for s, t in pairs]
+        rules = rules.with_rules([*rules, *added])
+    cutoff = chance.choice([0.05, 0.5])
+    result = sa.translate(rules, waiting, cutoff=cutoff, decisions=decisions, explain=why)
     check_short_explanation(why, result)
     assert any("the starting points and" in row["rule"] for row in rows(why))
 

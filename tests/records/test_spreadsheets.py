@@ -208,6 +208,8 @@ def test_a_workbook_keeps_its_cells_and_gets_text(save, tmp_path):
             (t, "s") for _, t in TOPICS
         ]
     assert ("=SUM(A1)", "s") in [row[1] for row in cells(tmp_path / "why.xlsx")[0]]
+    widths = openpyxl.load_workbook(tmp_path / "why.xlsx").active.column_dimensions
+    assert widths["D"].width > widths["E"].width > len("rule_confidence")
     assert sa.translate_file(rules, tmp_path / "out.xlsx", tmp_path / "again.xlsx").changed == 0
     sa.translate(rules, tmp_path / "out.xlsx", tmp_path / "again.xlsx", undo=True)
     assert cells(tmp_path / "again.xlsx") == cells(given)

@@ -34,7 +34,7 @@ from skosalign.records.batch import (
 from skosalign.records.output import TABLE_SUFFIXES, Output
 from skosalign.vocabularies.headings import Term
 
-BATCH_RECORDS, BATCH_BYTES = 4_000, 2**23
+BATCH_RECORDS, BATCH_BYTES = 5_000, 2**24
 DAMAGED = "Damaged records, which are not read and never changed"
 _TAG = attrgetter("tag")
 
