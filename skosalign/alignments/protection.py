@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 
 from skosalign.alignments import decision_file
-from skosalign.alignments.formats import edoal, skos
+from skosalign.alignments.formats import edoal, edoal_writer, skos
 from skosalign.alignments.formats.rows import CHECK
 from skosalign.alignments.formats.table import read, write
 from skosalign.alignments.read import alignment_in
@@ -36,14 +36,18 @@ _MAPPING = re.compile(
     r'\b(exact|close|broad|narrow|related)Match\b|\bpredicate_id\b|"member(Set|List|Choice)"'
 )
 _THESAURUS = re.compile(r"(skos:|core#)prefLabel")
+_OUR_STARTS = f"# {VERSION_KEY}".encode(), edoal_writer.START.encode()
 _OUR_MAPPING = "urn:skosalign:alignment:"
 
 
 def work_in(path: Path) -> str | None:
     """Says what work of a person the file holds, or None if it holds none."""
+    source = files.Source(path)
+    with suppress(InputError):  # The usual case is the output of an earlier run.
+        if source.head.startswith(_OUR_STARTS) and checksums.is_intact(source):
+            return None
     if decision_file.holds_decisions(path):
         return _DECISIONS
-    source = files.Source(path)
     try:
         start, text = source.head[:_HEAD], source.start[:_HEAD]
     except InputError:  # Nothing can be got out of it.

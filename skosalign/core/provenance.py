@@ -8,6 +8,7 @@ survive in every format. Only this module writes and reads that text. Other modu
 import re
 from dataclasses import replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -25,6 +26,7 @@ RELATIONS = {
     "relatedMatch": "~",
     "mappingRelation": "~",
 }
+_PREDICATES = {r: [name for name in RELATIONS if RELATIONS[name] == r] for r in RELATIONS.values()}
 #: What a blank confidence counts as, where other mappings have one: the least that translates.
 UNRATED_CONFIDENCE = FLOOR
 _REASON = pl.col("reason")
@@ -53,7 +55,7 @@ class Mark(Enum):
     UNTYPED = "skos:mappingRelation"
 
     def is_on(self, rule: Rule) -> bool:
-        return self.value in (rule.reason or "")
+        return rule.reason is not None and self._value_ in rule.reason
 
     def in_rows(self) -> pl.Expr:
         """Selects the rows of a table of rules that have this mark."""
@@ -250,7 +252,7 @@ def with_unrated(table: pl.DataFrame, blank: pl.Series) -> pl.DataFrame:
 
 def predicate(rule: Rule) -> str:
     """The local name of the rule's SKOS mapping property."""
-    names = [name for name, relation in RELATIONS.items() if relation == rule.relation]
+    names = _PREDICATES[rule.relation]
     weaker = Mark.CLOSE if rule.relation == "=" else Mark.UNTYPED
     return names[-1] if weaker.is_on(rule) else names[0]
 
@@ -265,7 +267,7 @@ def justification(rule: Rule, alignment: Alignment) -> Justification:
     """The justification to publish."""
     if rule.accepted:
         return Justification.MANUAL
-    stated = [one for one in Justification if one.curie in (rule.reason or "")]
+    stated = _stated_in(rule.reason or "")
     if Mark.LEARNED.is_on(rule):
         by_hints = rule.hits == 0 or Justification.COMPOSITE in stated
         return Justification.COMPOSITE if by_hints else Justification.RECORDS
@@ -273,6 +275,11 @@ def justification(rule: Rule, alignment: Alignment) -> Justification:
         return stated[0]
     matched = rule.reason and not Mark.MERGED.is_on(rule) and made_by_match(alignment)
     return Justification.COMPOSITE if matched else Justification.UNSPECIFIED
+
+
+@lru_cache(1024)
+def _stated_in(reason: str) -> tuple[Justification, ...]:
+    return tuple(one for one in Justification if one.curie in reason)
 
 
 def tool(alignment: Alignment) -> str:

@@ -27,7 +27,7 @@ _DEFAULT_NAMESPACE = re.compile(r"xmlns\s*=")
 _BARE_ALIGNMENT = re.compile(r"<Alignment(?=[\s>])")
 _ROOT = re.compile(r"<rdf:RDF\s[^>]*+>")
 _BARE_ATTRIBUTE = re.compile(r"""(?<=\s)(?!xmlns)\w++\s*=\s*("[^"]*"|'[^']*')""")
-_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_NO_JSON_SIGN = bytes(set(range(256)) - set(b'[]{}"'))
 #: JSON may spell any letter of a key as an escape.
 _CONTEXT = re.compile(
     '"' + "".join(rf"(?:{c}|\\u00(?i:{ord(c):x}))" for c in "@context") + r'"\s*:\s*'
@@ -181,8 +181,10 @@ def _definitions(name: str, members: list[tuple[str, object]]) -> tuple[str, ...
 
 def check_json(text: str, name: str) -> None:
     """Refuse nesting that would overflow the parser's stack."""
-    brackets = re.sub(rb"[^\[\]{}]+", b"", _JSON_STRING.sub(b"", text.encode()))
-    opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"[{"))
+    unescaped = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"")
+    signs = np.frombuffer(unescaped.translate(None, _NO_JSON_SIGN), np.uint8)
+    is_quote = signs == ord('"')
+    opens = np.isin(signs[~(is_quote | np.logical_xor.accumulate(is_quote))], list(b"[{"))
     if np.cumsum(np.where(opens, 1, -1)).max(initial=0) > MAX_DEPTH:
         raise InputError(name, f"the JSON is nested more than {MAX_DEPTH} deep")
 

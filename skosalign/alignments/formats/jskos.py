@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from skosalign.core.errors import InputError
 from skosalign.core.expression import Expression
 from skosalign.core.iris import SEMAPV, SKOS, is_iri, main_namespace, mended
 from skosalign.core.messages import plain
+from skosalign.core.rule import Rule
 from skosalign.core.vocabulary import Text, preferred
 from skosalign.io import guards
 from skosalign.io.checksums import BLANK_CHECKSUM, with_checksum
@@ -19,6 +22,7 @@ from skosalign.io.detect import Mappings
 from skosalign.io.files import suffix
 
 SUFFIXES = (".json", ".ndjson", ".jsonl")
+_json = json.JSONEncoder(ensure_ascii=False).encode
 _BUNDLES = {"memberSet": " AND ", "memberList": " AND ", "memberChoice": " OR "}
 
 
@@ -31,9 +35,10 @@ def files(rules: Alignment, path: Path) -> dict[Path, Iterable[bytes]]:
     def credit(text: str) -> list[dict[str, Any]]:
         return [item(text) if is_iri(text) else item("", text)] if text else []
 
-    def bundle(side: Expression) -> dict[str, Any]:
+    @cache
+    def bundle(side: Expression) -> str:
         members = [item(c, rules.labels.get(c, "")) for c in side.needed]
-        return {"memberChoice" if side.has_or else "memberSet": members}
+        return _json({"memberChoice" if side.has_or else "memberSet": members})
 
     schemes = {
         "fromScheme": item(rules.source.iri or main_namespace(rules.source_concepts)),
@@ -46,23 +51,26 @@ def files(rules: Alignment, path: Path) -> dict[Path, Iterable[bytes]]:
         _method=provenance.tool(rules),
     )
     rated = (rules.table["confidence"] < 1).any()
-    mappings = (
-        _without_empty(
-            type=[SKOS + provenance.predicate(rule)],
-            **{"from": bundle(rule.left), "to": bundle(rule.right)},
-            mappingRelevance=provenance.confidence(rule) if rated else None,
-            justification=SEMAPV + provenance.justification(rule, rules).value,
-            **schemes,
-            creator=credit(rules.creator),
-            partOf=[concordance],
-            _checksum=None if number else BLANK_CHECKSUM,
+    shared = _without_empty(**schemes, creator=credit(rules.creator), partOf=[concordance])
+    end = f", {_json(shared)[1:-1]}"
+
+    def line(number: int, rule: Rule) -> str:
+        relevance = provenance.confidence(rule) if rated else None
+        return "".join(
+            (
+                f'{{"type": ["{SKOS}{provenance.predicate(rule)}"], ',
+                f'"from": {bundle(rule.left)}, "to": {bundle(rule.right)}, ',
+                "" if relevance is None else f'"mappingRelevance": {relevance}, ',
+                f'"justification": "{SEMAPV}{provenance.justification(rule, rules).value}"{end}',
+                "}" if number else f', "_checksum": "{BLANK_CHECKSUM}"}}',
+            )
         )
-        for number, rule in enumerate(sorted(rules, key=lambda r: (str(r.left), str(r.right))))
-    )
-    texts = (json.dumps(mapping, ensure_ascii=False) for mapping in mappings)
+
+    lines = starmap(line, enumerate(sorted(rules, key=lambda r: (str(r.left), str(r.right)))))
     if suffix(path) in SUFFIXES[1:]:
-        return {path: with_checksum(text + "\n" for text in texts)}
-    return {path: with_checksum(["[\n", ",\n".join(texts), "\n]\n"])}
+        return {path: with_checksum(text + "\n" for text in lines)}
+    parted = (",\n" * bool(number) + text for number, text in enumerate(lines))
+    return {path: with_checksum(chain(["[\n"], parted, ["\n]\n"]))}
 
 
 def _without_empty(**fields: Any) -> dict[str, Any]:
@@ -118,6 +126,8 @@ def _text(value: Any, *path: str | int) -> str:
 def _label(item: Any) -> str:
     labels = _at(item, "prefLabel")
     tags = sorted(labels) if isinstance(labels, dict) else []
+    if len(tags) == 1:
+        return _text(labels, tags[0])
     return preferred(tuple(Text(text, tag) for tag in tags if (text := _text(labels, tag))), "en")
 
 

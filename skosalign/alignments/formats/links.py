@@ -1,12 +1,13 @@
 """Collects the mappings that a reader of SKOS, SSSOM or JSKOS finds, and makes rules of them."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import polars as pl
 
 from skosalign.alignments.formats import rows
 from skosalign.core import provenance
-from skosalign.core.alignment import COLUMNS, Alignment
+from skosalign.core.alignment import Alignment
 from skosalign.core.errors import Notice
 from skosalign.core.iris import OWL, RDFS, SKOS, SSSOM, is_iri, main_namespace, namespace
 from skosalign.core.messages import plain
@@ -21,6 +22,12 @@ _RELATIONS = {SKOS + name: relation for name, relation in provenance.RELATIONS.i
     SSSOM + "superClassOf": ">",
 }
 _FIELDS = ("left", "relation", "right", "confidence", "reason")
+
+
+@lru_cache(1024)
+def _reason(property: str, justification: str, method: str) -> str:
+    how = provenance.Justification.named(justification.removeprefix(namespace(justification)))
+    return provenance.imported_reason(property.removeprefix(SKOS), how, method)
 
 
 @dataclass
@@ -47,8 +54,7 @@ class Links:
     ) -> None:
         """The sides are <IRIs>, joined by AND or OR. An unknown property never fires."""
         relation = "not " * negated + _RELATIONS.get(property, property)
-        how = provenance.Justification.named(justification.removeprefix(namespace(justification)))
-        reason = provenance.imported_reason(property.removeprefix(SKOS), how, self.method)
+        reason = _reason(property, justification, self.method)
         self._rows.append((left, relation, right, confidence, reason, line))
 
     def alignment(
@@ -63,7 +69,6 @@ class Links:
     ) -> Alignment:
         schema = pl.Schema({**dict.fromkeys(_FIELDS, pl.String()), "line": pl.Int64()})
         texts = pl.DataFrame(self._rows, schema, orient="row")
-        texts = texts.with_columns(pl.lit("").alias(c) for c in COLUMNS if c not in _FIELDS)
         labels = {iri: text for iri, label in self.labels.items() if (text := plain(label))}
         rules = rows.assemble(rows.read_rules(texts, {}, self.name), labels)
         return replace(

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from skosalign.io.detect import Mappings
 from skosalign.io.files import File, decode, read_bytes
 
 _NO_CONCEPT = re.compile("property|literal|composed")
+_GUARD = re.compile(r"^'(?=[=+\-@])")
 SUFFIXES = (".tsv",)
 #: What SSSOM prescribes where no licence is known.
 NO_LICENCE = iris.SSSOM + "license/unspecified"
@@ -69,16 +71,16 @@ def read(document: Mappings) -> Alignment:
     prefixes = meta.get("curie_map") or {}
     if not isinstance(prefixes, dict) or not all(isinstance(v, str) for v in prefixes.values()):
         raise InputError(name, "the curie_map must give one namespace for each prefix")
-    curies = CurieMap(prefixes | BUILT_IN)
+    expand = cache(CurieMap(prefixes | BUILT_IN).expand)
 
     links = Links(name, _text(meta, "mapping_tool"))
     for line, row in _rows(lines, position, separator, name):
-        _add(links, row, curies, line)
+        _add(links, row, expand, line)
 
     def expanded(key: str) -> str:
-        return curies.expand(_text(meta, key)) or ""
+        return expand(_text(meta, key)) or ""
 
-    creators = [curies.expand(one) or one for one in _text(meta, "creator_id").split("; ") if one]
+    creators = [expand(one) or one for one in _text(meta, "creator_id").split("; ") if one]
     unended = [] if lines[-1].endswith("\n") else [f"{name}, line {len(lines)}"]
     return links.alignment(
         source=expanded("subject_source"),
@@ -145,16 +147,18 @@ def _rows(
         raise InputError(name, f"a quoted cell is broken ({error})", line) from error
 
 
-def _add(links: Links, row: Mapping[str, str], curies: CurieMap, line: int) -> None:
+def _add(
+    links: Links, row: Mapping[str, str], expand: Callable[[str], str | None], line: int
+) -> None:
     def iri(column: str) -> str:
         if not (curie := row.get(column, "")):
             return ""
-        if (full := curies.expand(curie)) is None:
+        if (full := expand(curie)) is None:
             problem = f'the {column} "{excerpt(curie)}" needs a prefix that the curie_map declares'
             raise InputError(links.name, problem, line)
         return full
 
-    if any(column not in row for column in headers.SSSOM):
+    if not all(map(row.__contains__, headers.SSSOM)):
         raise InputError(links.name, "the row ends too soon, as in a file that was cut off", line)
     left, property, right = map(iri, headers.SSSOM)
     modifier = row.get("predicate_modifier", "").lower()
@@ -178,7 +182,7 @@ def _add(links: Links, row: Mapping[str, str], curies: CurieMap, line: int) -> N
         )
         for concept, column in ((left, "subject_label"), (right, "object_label")):
             if label := row.get(column):
-                links.labels[concept] = re.sub(r"^'(?=[=+\-@])", "", label)
+                links.labels[concept] = _GUARD.sub("", label)
 
 
 def is_named(path: File) -> bool:
@@ -213,6 +217,7 @@ def _lines(rules: Alignment) -> Iterator[str]:
     if orcids:
         prefixes, curies = prefixes | {"orcid": _ORCID}, curies | orcids
 
+    @cache
     def named(concept: str) -> tuple[str, str]:
         # The apostrophe keeps a spreadsheet from running a label as a formula.
         return curies[concept], re.sub(r"^(?=[=+\-@].)", "'", rules.labels.get(concept, ""))
