@@ -49,10 +49,11 @@ _EVIDENCE = attrgetter(*COLUMNS.names()[len(IDENTITY) :])
 REJECTED = pl.Schema({"left": pl.String(), "right": pl.String()})
 
 
-class _Concepts(dict[str, list[str]]):
-    """The concepts on each side of a table. Alignments that have the same table share them."""
+class SideConcepts(dict[str, list[str]]):
+    """The sorted concepts on each side of a table. Alignments with the same table share them."""
 
-    def __init__(self, table: pl.DataFrame | None = None) -> None:
+    def __init__(self, table: pl.DataFrame | None = None, **known: list[str]) -> None:
+        super().__init__(known)
         self.table = table
 
     def __missing__(self, side: str) -> list[str]:
@@ -97,11 +98,11 @@ class Alignment:
     classes: Classes = field(default_factory=Classes)
     clues: Clues | None = None
     rejected: pl.DataFrame = field(default_factory=REJECTED.to_frame)
-    _concepts: _Concepts = field(default_factory=_Concepts, kw_only=True)
+    _concepts: SideConcepts = field(default_factory=SideConcepts, kw_only=True)
 
     def __post_init__(self) -> None:
         if self._concepts.table is not self.table:
-            object.__setattr__(self, "_concepts", _Concepts(self.table))
+            object.__setattr__(self, "_concepts", SideConcepts(self.table))
 
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> Self:

@@ -9,12 +9,13 @@ import zlib
 from collections.abc import Mapping
 from itertools import product
 from string import ascii_letters
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from skosalign.core import provenance
-from skosalign.core.alignment import NUMBERS, Alignment, ordered
+from skosalign.core.alignment import NUMBERS, Alignment, SideConcepts, ordered
 from skosalign.core.errors import InputError, Notice
 from skosalign.core.expression import KEYWORDS, Words, canonical, coded, per_distinct
 from skosalign.core.iris import full_name
@@ -51,14 +52,23 @@ _CHANGED = (
 _RETYPED = "Words that have turned into another number or a date, skipped"
 
 
+class Read(NamedTuple):
+    """Rules, row for row, and the sorted `concepts` of their "left" and "right"."""
+
+    table: pl.DataFrame
+    concepts: Mapping[str, list[str]]
+
+
 def read_rules(
     rows: pl.DataFrame, prefixes: Mapping[str, str], name: str, ours: bool = False
-) -> pl.DataFrame:
-    """Typed columns with canonical sides, from text columns and `line`, row for row.
+) -> Read:
+    """Typed columns with canonical sides, from text columns and `line`.
 
     Numbers may be typed already, and columns that a rule can do without may be missing.
     A blank confidence counts as 1 if all are blank, or if skosalign wrote the file (`ours`).
     """
+
+    concepts = {}
 
     def check(valid: pl.Series, column: str, demand: str) -> None:
         for row in rows.filter(~valid.fill_null(False)).head(1).iter_rows(named=True):
@@ -83,6 +93,7 @@ def read_rules(
             else:
                 demand = f"made of <IRIs> and declared prefixes, which {excerpt(word)} is not"
                 check(~rows[column].str.extract_all(r"\S+").list.contains(word), column, demand)
+        concepts[column] = sorted(dict.fromkeys(iris.values()))
         return canonical(words.renamed(iris))
 
     def blank(column: str) -> pl.Series:
@@ -131,7 +142,9 @@ def read_rules(
         accepted = answers.is_in(["yes", "true"])
     others = relation, side("right"), confidence, *map(whole, NUMBERS), reason
     rules = pl.DataFrame([left.result(), *others]).with_columns(accepted=accepted)
-    return provenance.with_unrated(rules, written & (not ours and not written.all()))
+    return Read(
+        provenance.with_unrated(rules, written & (not ours and not written.all())), concepts
+    )
 
 
 def gathered(parts: list[pl.DataFrame]) -> pl.DataFrame:
@@ -141,19 +154,19 @@ def gathered(parts: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.DataFrame([table.drop_in_place(title).rechunk() for title in table.columns])
 
 
-def assemble(
-    table: pl.DataFrame, labels: Mapping[str, str], fields: Mapping[str, str] = {}
-) -> Alignment:
-    """An alignment of the rules that `read_rules` gave, with notices of what is odd in them."""
-    rules = ordered(table)
+def assemble(read: Read, labels: Mapping[str, str], fields: Mapping[str, str] = {}) -> Alignment:
+    """An alignment of the rules, with notices of what is odd in them."""
+    rules = ordered(read.table)
     unknown = rules.filter(~pl.col("relation").is_in([*TRANSLATING, *SUGGESTING]))["relation"]
     notices = []
-    if repeats := len(table) - len(rules):
+    if repeats := len(read.table) - len(rules):
         notices.append(Notice(REPEATS, repeats))
     if len(unknown):
         examples = tuple(map(excerpt, unknown.unique().sort().head(3)))
         notices.append(Notice("Rules with a relation that never fires", len(unknown), examples))
-    return Alignment(rules, labels, notices=tuple(notices), fields=fields).with_table(rules)
+    concepts = SideConcepts(rules, **read.concepts)
+    found = Alignment(rules, labels, notices=tuple(notices), fields=fields, _concepts=concepts)
+    return found.with_table(rules)
 
 
 def side_check(sides: pl.Series, words: pl.Series | None = None) -> pl.Series:
@@ -174,11 +187,12 @@ def learned_checks(rules: pl.DataFrame) -> pl.Series:
 
 
 def with_edits(
-    rules: pl.DataFrame, rows: pl.DataFrame, name: str
-) -> tuple[pl.DataFrame, pl.DataFrame, tuple[Notice, ...]]:
+    read: Read, rows: pl.DataFrame, name: str
+) -> tuple[Read, pl.DataFrame, tuple[Notice, ...]]:
     """The rules and their rows, without the counts and labels that an edit has made wrong."""
     if CHECK not in rows or (rows[CHECK] == "").all():
-        return rules, rows, ()
+        return read, rows, ()
+    rules = read.table
     changed = _changes(rows, rules["confidence"])
     retyped: list[str] = []
     for side in ("left", "right") if "left_words" in rows else ():
@@ -197,7 +211,7 @@ def with_edits(
     shown = rows.filter(edited).select(pl.format("{} {} {}", "left", "relation", "right"))
     rules = rules.with_columns(pl.when(~edited).then(pl.col(*NUMBERS, "reason")))
     notices = Notice.of(_CHANGED, shown.to_series()) + Notice.of(_RETYPED, retyped)
-    return rules, rows, notices
+    return read._replace(table=rules), rows, notices
 
 
 def _changes(rows: pl.DataFrame, confidence: pl.Series) -> dict[str, pl.Series]:

@@ -11,6 +11,7 @@ import polars as pl
 from skosalign.alignments.formats import clues, settings
 from skosalign.alignments.formats.rows import (
     CHECK,
+    Read,
     assemble,
     gathered,
     read_rules,
@@ -55,6 +56,7 @@ SPREADSHEET_ROWS = 2**20 - 50
 _RESERVED = rf"\\|^\?$|\b(?:{'|'.join(KEYWORDS)})\b"
 #: Stands in a row's words for a concept that has no label.
 _NO_LABEL = "?"
+_JOINTS = [" AND NOT ", " OR NOT ", " AND ", " OR "]
 _SIDES = ("left", "right")
 _TYPES = {"confidence": pl.Float64, **dict.fromkeys(NUMBERS, pl.Int64)}
 #: Rules are written so many at a time, and read in blocks of so many bytes.
@@ -154,7 +156,9 @@ def read(table: Table) -> Alignment:
     rows = rows.with_columns(tables.from_text(rows["relation"]), tables.from_text(rows["reason"]))
     rules = read_rules(rows, settings.prefixes(found), table.name, VERSION_KEY in found)
     rules, rows, edits = with_edits(rules, rows, table.name)
-    words = {title: (rules[side], rows[title]) for side in _SIDES for title in _wordings(side)}
+    words = {
+        title: (rules.table[side], rows[title]) for side in _SIDES for title in _wordings(side)
+    }
     alignment = _alignment(rules, words, found, table.name)
     known = {table.place(title) for title in _HEADER}
     foreign = [title for place, title in enumerate(table.header) if str(place) not in known]
@@ -180,7 +184,7 @@ def read_intact(source: files.Source) -> Alignment | None:
         rules = read_rules(rows, settings.prefixes(found), source.name, ours=True)
         del rows
         pairs = {
-            title: (rules[side].gather(words[side]["row"]), words[side][title])
+            title: (rules.table[side].gather(words[side]["row"]), words[side][title])
             for side in _SIDES
             for title in _wordings(side)
             if title in titles
@@ -213,7 +217,9 @@ def _parts(
                 is_new = part[side].ne_missing(part[side].shift())  # Rules are sorted by the left.
                 is_new = is_new if side == "left" else part[side].is_first_distinct()
                 own = (title for title in _wordings(side) if title in titles)
-                words[side].append(part.select("row", *own).filter(is_new))
+                kept = part.select("row", *own).filter(is_new)
+                # Until they are copied, the texts that are kept hold the others in memory.
+                words[side].append(kept.with_columns(pl.col(pl.String) + ""))
             parts.append(part.select(pl.exclude("row", *_wordings("left"), *_wordings("right"))))
     if not is_ended:
         raise ValueError("the end is missing")
@@ -265,7 +271,7 @@ def _wordings(side: str) -> tuple[str, str]:
 
 
 def _alignment(
-    rules: pl.DataFrame,
+    rules: Read,
     words: Mapping[str, tuple[pl.Series, pl.Series]],
     found: Mapping[str, str],
     name: str,
@@ -327,15 +333,13 @@ def _labels(sides: pl.Series, words: pl.Series, concepts: list[str]) -> dict[str
     alone, rows = rows.filter(~compound), rows.filter(compound)
     others = pl.Series(concepts, dtype=pl.String)
     others = others.filter(~others.is_in(alone["concept"].implode()))
-    rows = rows.filter(
-        pl.col("concept").str.contains_any(others.to_list()) if len(others) else False
-    )
-    return _commonest(rows) | _commonest(alone)
+    found = rows["concept"].str.contains_any(others.to_list()) if len(others) else False
+    return _commonest(rows.filter(found)) | _commonest(alone)
 
 
 def _commonest(rows: pl.DataFrame) -> dict[str, str]:
     def parts(column: str) -> pl.Expr:
-        marked = pl.col(column).str.replace_all(" (AND|OR) (NOT )?", "\x00")
+        marked = pl.col(column).str.replace_many(_JOINTS, ["\x00"] * len(_JOINTS), leftmost=True)
         return marked.str.strip_prefix("NOT ").str.split("\x00")
 
     pairs = rows.group_by("concept", "label").len()
