@@ -4,13 +4,20 @@ import argparse
 import compileall
 import json
 import os
+import shlex
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -22,19 +29,49 @@ class Run(NamedTuple):
     output: str
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def run(*arguments: object) -> Run:
     """Run Python in a process of its own, so that time and memory are those of a whole command."""
-    start = time.perf_counter()
-    command = [sys.executable, "-B", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Run(output, time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+    return measure([sys.executable, "-B", *map(str, arguments)])
+
+
+def measure(command: list[str], serves: bool = False, **options) -> Run:
+    """Run any program. One that `serves` is stopped when it has printed a line.
+
+    The memory is the peak of the process together with the processes that it starts.
+    """
+    start, over = time.perf_counter(), threading.Event()
+    options = {"stdout": subprocess.PIPE, "encoding": "utf-8"} | options
+    with subprocess.Popen(command, **options) as process, ThreadPoolExecutor(1) as pool:
+        together = pool.submit(_peak_of_tree, process.pid, over)
+        try:
+            output = (
+                process.stdout and (process.stdout.readline if serves else process.stdout.read)()
+            )
+            if serves:
+                os.kill(process.pid, signal.SIGKILL)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+        finally:
+            over.set()
+    if not output if serves else status:
+        sys.exit(f"Failed: {shlex.join(command)}")
+    alone = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = max(alone, together.result()) / 1e6
+    return Run(output or "", seconds, peak, usage.ru_utime + usage.ru_stime)
+
+
+def _peak_of_tree(pid: int, over: threading.Event) -> int:
+    """The system keeps only the peak of each process, so their sum is looked up now and then."""
+    peak = 0
+    while not over.wait(0.1):
+        with suppress(psutil.Error):  # A process has just ended.
+            root = psutil.Process(pid)
+            tree = root, *root.children(recursive=True)
+            peak = max(peak, sum(one.memory_info().rss for one in tree))
+    return peak
 
 
 def corpora(description: str, extra: bool = False) -> list[Path]:
