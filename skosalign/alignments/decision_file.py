@@ -61,7 +61,7 @@ def beside(alignment: File) -> Path:
 def holds_decisions(path: Path) -> bool:
     """Whether the file begins as a decisions file does, whatever its name."""
     try:
-        return path.is_file() and bool(_MARK.search(files.Source(path).start[:1024]))
+        return path.is_file() and bool(_MARK.search(files.Source(path).signs[:1024]))
     except InputError:
         return False
 

@@ -49,6 +49,8 @@ class Expression:
         """The inverse of `str`."""
         if " " not in text:
             return cls((Branch((text,)),))
+        if " " not in text:
+            return cls((Branch((text,)),))
         branches = (branch.split(" AND ") for branch in text.split(" OR "))
         return cls.from_branches(
             (

@@ -14,7 +14,7 @@ from skosalign.core.alignment import IDENTITY, Alignment, ordered, tabulate
 from skosalign.core.classes import is_family
 from skosalign.core.clues import Clues
 from skosalign.core.errors import SkosalignError
-from skosalign.core.expression import Branch, Expression, concepts_of
+from skosalign.core.expression import Branch, Expression, concepts_of, per_distinct
 from skosalign.core.rule import TRANSLATING, Rule
 from skosalign.core.vocabulary import Scheme, Vocabulary
 from skosalign.engine.cutoffs import stands_alone
@@ -83,6 +83,8 @@ class Changes:
 
     def excluding(self, side: Expression) -> Expression:
         """The side in which each NOT also excludes the successors of its concept."""
+        if not side.has_not:
+            return side
         return Expression.from_branches(
             (needs, (*excludes, *(h for c in excludes for h in self.heirs(c) if h not in needs)))
             for needs, excludes in side.branches
@@ -90,6 +92,8 @@ class Changes:
 
     def renewed(self, side: Expression) -> Expression | None:
         """The side with successors as alternatives; None if no branch has all that it needs."""
+        if self.fates.keys().isdisjoint(side.needed):
+            return side
         branches = [
             reduce(
                 and_,
@@ -167,11 +171,13 @@ def _carry_rules(
 ) -> Carrying:
     """Asks questions only about the rules that stand alone, and not about weak evidence."""
 
-    def names(side: str, changes: Changes) -> pl.Expr:
+    def names(side: str, changes: Changes) -> pl.Series:
         is_retired = pl.element().is_in(list(changes.fates))
-        return concepts_of(pl.col(side)).list.eval(is_retired).list.any()
+        return per_distinct(
+            alignment.table[side], lambda sides: concepts_of(sides).list.eval(is_retired).list.any()
+        )
 
-    touched = alignment.table.select(names("left", sources) | names("right", targets)).to_series()
+    touched = names("left", sources) | names("right", targets)
     is_strong = stands_alone(alignment).filter(touched)
     rules, labels = list(Alignment(alignment.table.filter(touched))), alignment.labels
     carried = [_carried(rule, sources, targets, keep_old) for rule in rules]
@@ -195,11 +201,12 @@ def _carry_rules(
 
     # A successor keeps its own rule, unless it inherits a more confident one.
     table = ordered(pl.concat([staying, tabulate(rule for some in carried for rule in some)]))
-    table = table.update(staying.filter("accepted"), on=IDENTITY, include_nulls=True)
+    if len(accepted := staying.filter("accepted")):
+        table = ordered(table.update(accepted, on=IDENTITY, include_nulls=True))
     removed = sum(not results for results in carried)
     same = sum(results == [rule] for rule, results in zip(rules, carried, strict=True))
     return Carrying(
-        alignment.with_table(ordered(table)),
+        alignment.with_table(table),
         len(staying) + same,
         len(rules) - same - removed,
         removed,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from skosalign.core.alignment import ACCEPTED, IDENTITY, NUMBERS, Alignment
-from skosalign.core.expression import renamed
+from skosalign.core.expression import coded, renamed
 from skosalign.engine.apply import Translation
 
 CAME, WENT, CHANGED = "came", "went", "changed"
@@ -47,7 +47,12 @@ class Difference:
 
 def of_rules(old: Alignment, new: Alignment) -> Difference:
     """A rule that joins the same sides by another relation counts as changed."""
-    pairs = _paired(old.table, new.table)
+    # Sides are joined and sorted as their places among all sides, which is quicker than as texts.
+    both, texts = pl.concat([old.table, new.table]), {}
+    for side in _SIDES:
+        texts[side], places = coded(both[side])
+        both = both.with_columns(places.alias(side))
+    pairs = _paired(both[: len(old)], both[len(old) :])
 
     def differs(*names: str) -> pl.Expr:
         return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"old_{name}")) for name in names)
@@ -73,9 +78,9 @@ def of_rules(old: Alignment, new: Alignment) -> Difference:
     labels = {**old.labels, **new.labels}
     table = rows.select(
         "change",
-        renamed(rows["left"], labels).alias("left_words"),
+        renamed(texts["left"], labels).gather(rows["left"]).alias("left_words"),
         pl.coalesce("relation", "old_relation"),
-        renamed(rows["right"], labels).alias("right_words"),
+        renamed(texts["right"], labels).gather(rows["right"]).alias("right_words"),
         "what",
         "old_confidence",
         pl.col("confidence").alias("new_confidence"),
@@ -88,7 +93,7 @@ def of_rules(old: Alignment, new: Alignment) -> Difference:
         "old_support",
         pl.col("hits", "support").name.prefix("new_"),
         pl.coalesce("reason", "old_reason"),
-        pl.col(_SIDES).name.suffix("_iris"),
+        *(texts[side].gather(rows[side]).alias(f"{side}_iris") for side in _SIDES),
     )
     came, went, changed = (int((table["change"] == kind).sum()) for kind in (CAME, WENT, CHANGED))
     return Difference(came, went, changed, len(pairs) - len(table), table)
@@ -98,11 +103,13 @@ def _paired(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """A row for each rule, with the columns of the old one under the prefix "old_"."""
 
     def keyed(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
-        own = own.with_columns(ACCEPTED)
-        shared = own.join(other, IDENTITY, "semi").with_columns(key="relation")
-        turn = pl.int_range(pl.len()).over(_SIDES).cast(pl.String)
-        rest = own.join(other, IDENTITY, "anti").sort("relation").with_columns(key=turn)
-        return pl.concat([shared, rest])
+        """The key is the relation if the other has the rule too, and else a serial number."""
+        known = other.select(*IDENTITY, key="relation")
+        own = own.with_columns(ACCEPTED).join(known, IDENTITY, "left")
+        rest = own.filter(pl.col("key").is_null()).sort(*_SIDES, "relation")
+        row, pair = pl.int_range(pl.len()), pl.struct(_SIDES).rle_id()
+        turn = row - pl.when(pair.ne_missing(pair.shift())).then(row).forward_fill()
+        return pl.concat([own.drop_nulls("key"), rest.with_columns(key=turn.cast(pl.String))])
 
     described = ("relation", "confidence", *NUMBERS, "reason", "accepted")
     before = keyed(old, new).rename({name: f"old_{name}" for name in described})

@@ -140,6 +140,8 @@ def _without_rejected(so_far: Merging, decisions: Decisions) -> Merging:
     """A rule that was rejected in one alignment does not come back with another."""
     merged = so_far.alignment
     decided = applied(merged, Renaming.of(merged)(decisions))
+    if decided.table is merged.table:
+        return replace(so_far, alignment=decided)
     gone = Alignment(merged.table.join(decided.table, on=IDENTITY, how="anti"))
     conflicts = (
         Conflict(

@@ -118,6 +118,12 @@ class Source:
         encoding = "utf-8" if encodings.is_plain(self.head) else self.encoding
         return self.head.decode(encoding, "replace").removeprefix("\ufeff")
 
+    @property
+    def signs(self) -> str:
+        """The beginning as text in which only ASCII is right. Unlike `start`, it costs nothing."""
+        head = self.head[: 2**16].replace(b"\0", b"")  # which UTF-16 has beside each such sign
+        return head.lstrip(b"\xfe\xff").decode("utf-8-sig", "replace")
+
     def texts(self, encoding: str = "") -> Iterator[str]:
         """The text block by block, without a byte order mark, and with "\\n" for any line end."""
         newlines = io.IncrementalNewlineDecoder(None, True)

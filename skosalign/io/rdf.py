@@ -7,8 +7,10 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import starmap
 from pathlib import Path
+from sys import intern
 from typing import NamedTuple, TypeAlias
 from urllib.parse import quote
 
@@ -30,6 +32,9 @@ SYNTAXES = {
     ".jsonld": ox.RdfFormat.JSON_LD,
     ".json": ox.RdfFormat.JSON_LD,
 }
+_TAGGED = RDF + "langString"
+#: So many nodes are remembered, because most come again soon.
+_RECENT = 2**14
 _XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+[\w:.-]+\s*=)")
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]\s*$))')
 _TURTLE = re.compile(r"(\s|#[^\n]*\n)*+(@prefix\s|@base\s|(?i:prefix|base|graph)\s[^\n]*<|[<{]|_:)")
@@ -141,6 +146,7 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
     iris = Iris()
     blanks: defaultdict[str, str] = defaultdict(lambda: f"_:b{len(blanks)}")
 
+    @lru_cache(_RECENT)
     def node(term: object) -> str:
         if type(term) is ox.NamedNode:
             return iris[term.value]
@@ -152,13 +158,18 @@ def parse(text: str, syntax: ox.RdfFormat, name: str) -> Rdf:
 
     def value(term: object) -> Term:
         if type(term) is ox.Literal:
-            return Literal(term.value, (term.language or "").lower(), term.datatype.value)
+            language = term.language
+            kind = _TAGGED if language and not term.direction else intern(term.datatype.value)
+            return tuple.__new__(Literal, (term.value, intern((language or "").lower()), kind))
         return node(term)
 
     base = base_of(name)
     try:
         parser = ox.parse(text, syntax, base_iri=base, lenient=True)
-        statements = [(node(s), node(p), value(o), node(g)) for s, p, o, g in parser]
+        statements = [
+            (node(q.subject), node(q.predicate), value(q.object), node(q.graph_name))
+            for q in parser
+        ]
     except SyntaxError as error:
         line = error.lineno or _failing_line(text, syntax, base)
         raise InputError(name, explain(error, syntax), line) from error
@@ -224,32 +235,32 @@ def serialize(
     marker = secrets.token_hex(4)
     placeholders = {tag: f"x-{marker}-{n}-end" for n, tag in enumerate(tags) if tags[tag] != tag}
 
+    named = lru_cache(_RECENT)(ox.NamedNode)
+
+    @lru_cache(_RECENT)
     def node(text: str) -> ox.NamedNode | ox.BlankNode:
         return ox.BlankNode(text[2:]) if text.startswith("_:") else ox.NamedNode(text)
+
+    def literal(text: str, language: str, datatype: str) -> ox.Literal:
+        try:
+            if language:
+                return ox.Literal(text, language=placeholders.get(language, language))
+            return ox.Literal(text, datatype=named(datatype))
+        except ValueError as error:
+            tag = excerpt(language or datatype)
+            raise ValueError(f'"{excerpt(text, 40)}" has the invalid tag {tag}') from error
 
     def quad(subject: str, predicate: str, value: Term, graph: str) -> ox.Quad:
         if graph and not syntax.supports_datasets:
             raise SkosalignError(f"{path} cannot hold named graphs; write .trig, .nq or .jsonld")
-        if isinstance(value, Literal) and value.language in placeholders:
-            value = value._replace(language=placeholders[value.language])
-        term = node(value) if isinstance(value, str) else _literal(value)
-        return ox.Quad(node(subject), ox.NamedNode(predicate), term, node(graph) if graph else None)
+        term = node(value) if isinstance(value, str) else literal(*value)
+        return ox.Quad(node(subject), named(predicate), term, node(graph) if graph else None)
 
     try:
-        quads = (quad(*statement) for statement in statements)
+        quads = starmap(quad, statements)
         text = (ox.serialize(quads, format=syntax, prefixes=dict(prefixes)) or b"").decode()
         for tag, placeholder in placeholders.items():
             text = text.replace(placeholder, tags[tag])
         yield guards.writable_xml(text) if syntax == ox.RdfFormat.RDF_XML else text
     except ValueError as error:
         raise SkosalignError(f"{path} cannot be written as {syntax.name}: {error}") from error
-
-
-def _literal(literal: Literal) -> ox.Literal:
-    try:
-        if literal.language:
-            return ox.Literal(literal.value, language=literal.language)
-        return ox.Literal(literal.value, datatype=ox.NamedNode(literal.datatype))
-    except ValueError as error:
-        tag = excerpt(literal.language or literal.datatype)
-        raise ValueError(f'"{excerpt(literal.value, 40)}" has the invalid tag {tag}') from error

@@ -54,8 +54,8 @@ class Triples:
             for predicate, cells in new.items():
                 if cells:
                     columns = [
-                        pl.Series(name, cells[place :: like.width], kind)
-                        for place, (name, kind) in enumerate(like.schema.items())
+                        pl.Series(name, cells[place :: like.width], pl.String)
+                        for place, name in enumerate(like.columns)
                     ]
                     self.add(predicate, pl.DataFrame(columns))
                     cells.clear()

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import TypeAlias
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
@@ -23,6 +24,9 @@ _Splice: TypeAlias = tuple[int, int, bytes]
 #: The built-in number format for text, which keeps "004" from becoming 4 when a cell is edited.
 _TEXT = "49"
 _TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+_quoted = lru_cache(2**10)(quoteattr)
+#: A cell lies within the sheet, its data and a row.
+_CELL_DEPTH = 4
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
 
 
@@ -97,8 +101,9 @@ class _Styles:
         self._xml, self._list = xml, next(_parsed(xml).all("cellXfs"), None)
         self._old = self._list.children if self._list else []
         self._formats = [one.written(xml[one.opened : one.closing]) for one in self._old]
+        self.as_text = cache(self._as_text)
 
-    def as_text(self, style: str | None) -> str | None:
+    def _as_text(self, style: str | None) -> str | None:
         """The number of the format that looks like this one, but is for text."""
         if int(style or 0) >= len(self._old):
             return style
@@ -130,11 +135,9 @@ def _sheet(xml: bytes, cells: Cells, styles: _Styles, name: str) -> bytes:
             style = (old.get(column) or row).attributes.get("s")
             # A cell that does not state its place follows the one before it, which must stay.
             if text is not None or (column + 1 in old and "r" not in old[column + 1].attributes):
-                place = {"r": f"{get_column_letter(column)}{number}"}
-                place |= {"s": (styles.as_text(style) if text else style) or "0"}
-                texts[column] = _cell(
-                    row.name.removesuffix("row"), place, storable(text or "", name)
-                )
+                place, prefix = f"{get_column_letter(column)}{number}", row.name.removesuffix("row")
+                style = (styles.as_text(style) if text else style) or "0"
+                texts[column] = _cell(prefix, place, style, storable(text or "", name))
         if number in cells:
             rest = (xml[other.start : other.end] for other in row.all("extLst"))
             content = b"".join([*(texts[column] for column in sorted(texts)), *rest])
@@ -152,13 +155,10 @@ def _by_column(row: _Element) -> dict[int, _Element]:
     return cells
 
 
-def _cell(prefix: str, attributes: dict[str, str], text: str) -> bytes:
-    if not text:
-        return _written(prefix + "c", attributes, b"")
-    inner = _written(prefix + "t", {"xml:space": "preserve"}, escape(text).encode())
-    return _written(
-        prefix + "c", attributes | {"t": "inlineStr"}, _written(prefix + "is", {}, inner)
-    )
+def _cell(prefix: str, place: str, style: str, text: str) -> bytes:
+    inner = f'<{prefix}is><{prefix}t xml:space="preserve">{escape(text)}</{prefix}t></{prefix}is>'
+    rest = f' t="inlineStr">{inner}' if text else ">"
+    return f'<{prefix}c r="{place}" s={_quoted(style)}{rest}</{prefix}c>'.encode()
 
 
 def _refuse_merged(sheet: _Element, cells: Cells, name: str) -> None:
@@ -179,18 +179,22 @@ def _refusal(name: str, row: int, column: int, problem: str) -> InputError:
 
 def _parsed(xml: bytes) -> _Element:
     """The root, with the elements down to the depth of cells."""
-    parser, within = expat.ParserCreate("utf-8"), [_Element("", {}, 0, 0)]
+    parser, within, depth = expat.ParserCreate("utf-8"), [_Element("", {}, 0, 0)], 0
 
     def after_tag(at: int) -> int:
         return tag.end() if (tag := _TAG.match(xml, at)) else at
 
     def enter(name: str, attributes: dict[str, str]) -> None:
-        start = parser.CurrentByteIndex
-        within.append(_Element(name, attributes, start, after_tag(start)))
-        if len(within) <= 5:
-            within[-2].children.append(within[-1])
+        nonlocal depth
+        if (depth := depth + 1) <= _CELL_DEPTH:
+            start = parser.CurrentByteIndex
+            within[-1].children.append(new := _Element(name, attributes, start, after_tag(start)))
+            within.append(new)
 
     def leave(_name: str) -> None:
+        nonlocal depth
+        if (depth := depth - 1) >= _CELL_DEPTH:
+            return
         element = within.pop()
         is_empty = xml.endswith(b"/>", 0, element.opened)
         element.closing = element.opened if is_empty else parser.CurrentByteIndex

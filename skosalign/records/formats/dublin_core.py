@@ -1,7 +1,7 @@
 """Dublin Core in XML, as OAI-PMH and SRU give it. Its subjects are read like literals in RDF."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 from xml.sax.saxutils import escape, quoteattr
 
 from skosalign.core.iris import DCT
@@ -46,9 +46,15 @@ class _Record(Record):
         found = (*root.within("dc"), *root.within("qualifieddc"))
         self._children = (found[0] if found else root).children
         texts: dict[str, list[str]] = {}
-        for child in self._children:
-            if text := child.text.strip():
-                texts.setdefault(child.name, []).append(text)
+        subjects, notes = [], {}
+        for place, child in enumerate(self._children):
+            if (name := child.name) == "?" + MAKER:
+                notes[place] = f"{MAKER} {child.text}"
+            elif (text := child.text.strip()) and name != "subject":
+                texts.setdefault(name, []).append(text)
+            elif text:
+                key, field = _subject(text, child.get("type") if child.attributes else "")
+                subjects.append((Subject(key, place), field))
         ids = [one.text for header in root.within("header") for one in header.within("identifier")]
         self.id = [*ids, *texts.get("identifier", ()), ""][0].strip()
         self.title = texts.get("title", [""])[0]
@@ -57,15 +63,7 @@ class _Record(Record):
         # A repository also gives the dates on which it took the work in.
         years = map(year_in, texts.get("issued") or texts.get("date", []))
         self.year = min(filter(None, years), default=None)
-        children = list(enumerate(self._children))
-        self.subjects, self._notes = marks.with_notes(
-            [
-                (Subject(_key(one), place), Field.text(("a", one.text.strip())))
-                for place, one in children
-                if one.name == "subject" and one.text.strip()
-            ],
-            {place: f"{MAKER} {one.text}" for place, one in children if one.name == "?" + MAKER},
-        )
+        self.subjects, self._notes = marks.with_notes(subjects, notes)
 
     def edited(self, edit: Edit) -> bytes:
         """New subjects follow the last subject, and have its prefix."""
@@ -91,9 +89,13 @@ class _Record(Record):
         return f"{self._tree.indent(model)}<{name}{own}>{escape(text)}</{name}>"
 
 
-def _key(subject: Element) -> str:
-    """Qualified Dublin Core names the vocabulary, as in `xsi:type="dcterms:LCSH"`."""
-    name = subject.get("type").rpartition(":")[2]
+@lru_cache(2**15)
+def _subject(text: str, type: str) -> tuple[str, Field]:
+    """The key, and the field that is checked.
+
+    Qualified Dublin Core names the vocabulary, as in `xsi:type="dcterms:LCSH"`.
+    """
+    name = type.rpartition(":")[2]
     code = schemes.code(DCT + name)
     scheme = (code if schemes.is_code(code) else name) if name not in ("", "URI") else ""
-    return Field.text(("a", subject.text.strip()), ("2", scheme or schemes.KEYWORDS)).key
+    return Field.text(("a", text), ("2", scheme or schemes.KEYWORDS)).key, Field.text(("a", text))

@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from skosalign.core.errors import InputError
@@ -33,6 +33,7 @@ _SUBJECT = re.compile(rb'"subject"\s*:\s*\[\s*[{\]]')
 _OTHER = re.compile(
     rb'"(@id|@graph|mappings)"\s*:|"from"\s*:\s*\{|"@context"\s*:(?!\s*"[^"]*jskos)'
 )
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _LINES = re.compile(rb"\{[^\n]*+\n\s*\{|\{[^\n]*\}\s*\Z")
 
 
@@ -95,7 +96,7 @@ class _Record(Record):
         kept = [re.sub(r"^\s*,", "", t) for n, t in enumerate(texts) if n not in edit.removed]
         concepts = [_concept(term, confidence, edit.final) for term, confidence in edit.added]
         new = [
-            json.dumps(concept | {"_check": check}, ensure_ascii=False, separators=(",", ":"))
+            _ENCODER.encode(concept | {"_check": check})
             for concept, check in zip(
                 concepts, marks.of_fields(list(map(_field, concepts))), strict=True
             )
@@ -108,10 +109,12 @@ class _Record(Record):
 
 def _text(value: object) -> str:
     """A text, or the first in a list of them, a language map or a set of concepts."""
+    if not value:
+        return ""
     if isinstance(value, dict):
         value = value.get("uri") or list(value.values())
     if isinstance(value, list):
-        return _text(value[0]) if value else ""
+        return _text(value[0])
     return plain(value) if isinstance(value, str) else ""
 
 
@@ -127,11 +130,16 @@ def _subject(concept: dict[str, Any], place: int) -> Subject:
     iri = _text(concept.get("uri"))
     label, notation = _text(concept.get("prefLabel")), _text(concept.get("notation"))
     scheme = "" if iri else _text(concept.get("inScheme")) or _text(concept.get("_scheme"))
-    key = Field.text(("0", iri), ("a", label if iri else notation or label), ("2", scheme)).key
+    key = _key(iri, label if iri else notation or label, scheme)
     if maker := _text(concept.get("_generator")):
         confidence = stream.confidence_in(str(concept.get("_confidence")))
         return Subject(key, place, Origin.of_maker(maker), confidence)
     return Subject(key, place)
+
+
+@lru_cache(2**15)
+def _key(iri: str, text: str, scheme: str) -> str:
+    return Field.text(("0", iri), ("a", text), ("2", scheme)).key
 
 
 def _field(concept: dict[str, Any]) -> Field:

@@ -253,11 +253,11 @@ def write(
     kept = [statement for place, statement in enumerate(rdf.statements) if place not in places]
     dead = {notes[s, o].node for s, _, o, _ in gone if (s, o) in notes}
     dead |= {s for s, p, _, _ in gone if p == RDF + "object"}  # the note on a deleted subject
-    used = {o for s, _, o, _ in kept if s not in dead}
+    used = {o for s, _, o, _ in kept if s not in dead} if gone else set()
     dead |= {o for _, _, o, _ in gone if isinstance(o, str) and o.startswith("_:")} - used
     graphs = {records[record]: rdf.statements[place][3] for record, place in changes.sources.rows()}
     final = set(changes.final)
-    output.triples((statement for statement in kept if statement[0] not in dead), rdf.prefixes)
+    statements = [statement for statement in kept if statement[0] not in dead]
     stated = {(s, p, o) for s, p, o, _ in kept if isinstance(o, Literal)}
     for position, rows in groupby(changes.added.iter_rows(), itemgetter(0)):
         record, terms = records[position], [(changes.term(c), sure) for _, c, sure in rows]
@@ -266,7 +266,9 @@ def write(
         values = marks.of_fields([_check_value(term) for term, _ in terms])
         for (term, confidence), check in zip(terms, values, strict=True):
             new = addition(record, property, term, confidence, position in final, check)
-            output.triples(((s, p, o, graphs.get(record, "")) for s, p, o, _ in new), rdf.prefixes)
+            graph = graphs.get(record)
+            statements += [(s, p, o, graph) for s, p, o, _ in new] if graph else new
+    output.triples(statements, rdf.prefixes)
     return {}
 
 

@@ -21,9 +21,8 @@ _SAMPLE = 50
 
 
 def read(source: Source) -> Vocabulary | None:
-    # Only signs of ASCII matter here. Unless the file is UTF-16, its encoding need not be sought.
-    head = source.head[: 2**16].decode("utf-8-sig", "replace")
-    head = source.start[: 2**16] if "\0" in head else head
+    # In UTF-16, a letter of another script may hold the byte that ends a line.
+    head = source.start[: 2**16] if b"\0" in source.head else source.signs
     lines = [line for line in head.splitlines()[:_SAMPLE] if line.strip('\t;," ')]
     # A title may stand above the rows, but a line with several cells there is a header.
     while len(lines) > 1 and re.fullmatch(r"[^\t;,@<]*[\t;,]*", lines[0]):

@@ -1,7 +1,7 @@
 """Reads a vocabulary from a table with one term a row."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,8 @@ Row = defaultdict[str, list[Text]]
 
 #: These cells name other terms, and the notice for those that do not name exactly one.
 _LINKS = {"broader": "Broader", "related": "Related", "successor": "Succeeding"}
+_LISTS, _SEPARATOR = {"synonym", *_LINKS}, re.compile(r"[;|\n]")
+_IRI = re.compile(r"<?(\w+://|urn:)")
 #: The class of a heading, by the words for its kind and by the last digits of its MARC tag.
 _KINDS = {
     word: kind
@@ -57,37 +59,37 @@ def read(table: Table) -> Vocabulary:
     unplaced = _without_level(lines, table.name)
     rows = _by_iri(lines, base, table.name)
     uppers, unclear = _by_level(rows), defaultdict(list)
-    named = defaultdict(set)
-    for iri, row in rows.items():
-        for field in ("label", "notation", "id"):
-            for text in row[field]:
-                named[field, text.value].add(iri)
+    named = _named(rows, "label") | _named(rows, "notation") | _named(rows, "id")
 
     def linked(row: Row, relation: str) -> Iterator[str]:
         for other in row[relation]:
-            texts = other.value, _as_whole_number(other.value)
-            found = (named[f, text] for text in texts for f in ("id", "notation", "label"))
-            if len(meant := next(filter(None, found), set[str]())) == 1:
+            meant = named.get(other.value) or named.get(_as_whole_number(other.value))
+            if meant and len(meant) == 1:
                 yield from meant
             else:
                 unclear[relation].append(other.value)
 
     concepts, odd = {}, list[str]()
-    for iri, row in sorted(rows.items()):
-        successors = {*linked(row, "successor")} - {iri}
+    for iri in sorted(rows):
+        row = rows[iri]
+        successors, broader, related = (
+            {*linked(row, relation)} if relation in row else set()
+            for relation in ("successor", "broader", "related")
+        )
+        successors.discard(iri)
         kinds = [_kind(text.value) for text in row["kind"]]
-        odd += (text.value for text, kind in zip(row["kind"], kinds, strict=True) if not kind)
+        odd += [text.value for text, kind in zip(row["kind"], kinds, strict=True) if not kind]
         concepts[iri] = Concept(
             iri,
             labels=tuple(sorted(row["label"])),
             synonyms=tuple(sorted(set(row["synonym"]))),
             definitions=tuple(sorted(row["definition"])),
-            notations=tuple(sorted(text.value for text in row["notation"])),
-            broader=tuple(sorted({*linked(row, "broader")} or {*uppers.get(iri, ())})),
+            notations=tuple(sorted([text.value for text in row["notation"]])),
+            broader=tuple(sorted(broader or {*uppers.get(iri, ())})),
             successors=tuple(sorted(successors)),
             deprecated=bool(successors) or _is_retired(row),
             notes=tuple(sorted(row["note"])),
-            related=tuple(sorted({*linked(row, "related")})),
+            related=tuple(sorted(related)),
             types=tuple(sorted(filter(None, kinds))),
         )
     unknown = [title for title, column in zip(table.header, columns, strict=True) if not column]
@@ -104,6 +106,15 @@ def read(table: Table) -> Vocabulary:
     is_private = any(iri.startswith(base) for iri in concepts)
     scheme = Scheme(base, Path(table.name.removesuffix(".gz")).stem) if is_private else Scheme()
     return Vocabulary(concepts, scheme, tuple(notices))
+
+
+def _named(rows: dict[str, Row], field: str) -> dict[str, set[str]]:
+    """The terms that have each text in the field."""
+    found = defaultdict(set)
+    for iri, row in rows.items():
+        for text in row[field]:
+            found[text.value].add(iri)
+    return found
 
 
 def apart_from(other: Vocabulary, own: Vocabulary) -> Vocabulary:
@@ -137,7 +148,8 @@ def _rows(table: Table, columns: list[tuple[str, str] | None]) -> Iterator[tuple
     path, seen = list[str](), set[tuple[str, ...]]()
     for line, *cells in table.rows.iter_rows():
         row = _fields(columns, cells)
-        if steps := [plain(cells[place]) for _, place in levels]:
+        if levels:
+            steps = [plain(cells[place]) for _, place in levels]
             steps += [text.value for text in row["label"][:1] if text.value not in steps]
             filled = [depth for depth, step in enumerate(steps) if step]
             # The cells before the first filled one are as in the row above.
@@ -162,10 +174,11 @@ def _rows(table: Table, columns: list[tuple[str, str] | None]) -> Iterator[tuple
 def _fields(columns: list[tuple[str, str] | None], cells: list[str]) -> Row:
     row: Row = defaultdict(list)
     for column, cell in zip(columns, cells, strict=True):
-        if column is not None:
+        if column and cell:
             field, language = column
-            values = re.split(r"[;|\n]", cell) if field in ("synonym", *_LINKS) else [cell]
-            row[field] += (Text(value, language) for value in map(plain, values) if value)
+            for value in _SEPARATOR.split(cell) if field in _LISTS else (cell,):
+                if value := plain(value):
+                    row[field].append(Text(value, language))
     return row
 
 
@@ -181,14 +194,14 @@ def _key(row: Row) -> str:
 
 def _by_iri(lines: list[tuple[int, Row]], base: str, name: str) -> dict[str, Row]:
     rows: dict[str, Row] = {}
-    homonyms: Counter[str] = Counter()
+    homonyms: dict[str, int] = {}
     for line, row in lines:
-        homonyms[key := _key(row)] += 1
-        if homonyms[key] > 1 and (row["id"] or row["notation"]):
+        key = _key(row)
+        homonyms[key] = count = homonyms.get(key, 0) + 1
+        if count > 1 and (row["id"] or row["notation"]):
             raise InputError(name, f'"{excerpt(key)}" identifies an earlier term too', line)
-        minted = base + quote(key, safe="") + f",{homonyms[key]}" * (homonyms[key] > 1)
-        is_iri = row["id"] and re.match(r"<?(\w+://|urn:)", key)
-        rows[(is_iri and mended(key.strip("<>"))) or minted] = row
+        iri = mended(key.strip("<>")) if row["id"] and _IRI.match(key) else None
+        rows[iri or base + quote(key, safe="") + f",{count}" * (count > 1)] = row
     return rows
 
 
@@ -218,9 +231,11 @@ def _by_level(rows: dict[str, Row]) -> dict[str, list[str]]:
     words: dict[str, int] = {}
     above: list[tuple[int, str]] = []
     levelled = {iri: row["level"][0].value for iri, row in rows.items() if row["level"]}
+    if paths or not levelled:
+        return uppers
     codes = {text.value: iri for iri, row in rows.items() for text in row["notation"] or row["id"]}
     depths = {}
-    for iri, level in () if paths else levelled.items():
+    for iri, level in levelled.items():
         number = _NUMBER.fullmatch(level)
         depths[iri] = depth = (
             int(number[1]) if number else words.setdefault(level.lower(), len(words))
@@ -245,6 +260,8 @@ def _by_level(rows: dict[str, Row]) -> dict[str, list[str]]:
 
 
 def _is_retired(row: Row) -> bool:
+    if not (row["deprecated"] or row["status"]):
+        return False
     flags = [text.value.lower() for text in row["deprecated"]]
     return any(text.value.lower() in _RETIRED for text in row["status"]) or any(
         flag in ("true", "yes", "y", "x", "1", "wahr", "vrai", *_RETIRED) for flag in flags
