@@ -119,17 +119,6 @@ def binary(fields: list[tuple[str, str]]) -> str:
     return iso2709("nam", [(tag, text.replace("$", "\x1f")) for tag, text in fields])
 
 
-def marcxml(b: Book) -> str:
-    def element(tag: str, text: str) -> str:
-        if tag < "010":
-            return f'<controlfield tag="{tag}">{text}</controlfield>\n'
-        start = f'<datafield tag="{tag}" ind1="{text[0]}" ind2="{text[1]}">'
-        return f"{start}{in_xml(text)}</datafield>\n"
-
-    fields = (element(*field) for field in marc21(b))
-    return f"<record><leader>{LEADER}</leader>\n{''.join(fields)}</record>\n"
-
-
 def marc_json(b: Book) -> str:
     def content(text: str) -> dict:
         return {"ind1": text[0], "ind2": text[1], "subfields": [dict([s]) for s in subfields(text)]}
@@ -209,7 +198,6 @@ FORMATS = {
     "csv": (quoted(COLUMNS), lambda b: quoted(cells(b)), ""),
     "dspace.csv": (DSPACE, lambda b: quoted(cells(b, "||")), ""),
     "mrc": ("", lambda b: binary(marc21(b)), ""),
-    "marc.xml": ('<collection xmlns="http://www.loc.gov/MARC21/slim">', marcxml, "</collection>"),
     "marc.ndjson": ("", marc_json, ""),
     "mrk": ("", mrk, ""),
     "seq": ("", aleph, ""),

@@ -1,8 +1,6 @@
-"""Converts MARC records beside pymarc, which only reads and writes them, and scores the new fields.
+"""Converts real MARC records, and scores the new fields.
 
 The records are the 2,500 of gpo-lcsh-fast-2500.mrc.gz. A third is held out by a hash of its ids.
-For the timing, that third is repeated under new ids, and one record in four gets a heading that no
-other has, as the number of different headings grows with a real catalogue.
 """
 
 import argparse
@@ -10,18 +8,10 @@ import gzip
 import hashlib
 import tempfile
 from collections import Counter
-from itertools import cycle, islice
 from pathlib import Path
 
 import pymarc
 from harness import SHARED, run
-
-COPY = """
-import sys, pymarc
-with open(sys.argv[1], "rb") as records, open(sys.argv[2], "wb") as output:
-    for record in pymarc.MARCReader(records):
-        output.write(record.as_marc())
-"""
 
 
 def read(path: Path) -> list[pymarc.Record]:
@@ -68,28 +58,13 @@ def score(stripped: list[list[pymarc.Field]], converted: Path, form) -> tuple[fl
     return right / added, right / sum(map(len, stripped))
 
 
-def repeat(sample: Path, count: int, path: Path) -> None:
-    """Fills in templates of fixed length, which is far quicker than building each record."""
-    templates = []
-    for number, record in enumerate(read(sample)):
-        record["001"].data = "@" * 9
-        if number % 4 == 0:
-            heading = [pymarc.Subfield("a", "Topic " + "@" * 9)]
-            record.add_ordered_field(pymarc.Field("650", pymarc.Indicators(" ", "0"), heading))
-        templates.append(record.as_marc())
-    with path.open("wb") as file:
-        for number, template in enumerate(islice(cycle(templates), count)):
-            file.write(template.replace(b"@" * 9, b"%09d" % number))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=SHARED)
-    parser.add_argument("--records", type=int, default=500_000, help="a fifth of it is run too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        rules, large, output = folder / "rules.tsv", folder / "large.mrc", folder / "out.mrc"
+        rules, output = folder / "rules.tsv", folder / "out.mrc"
         stripped = split(options.shared / "records" / "gpo-lcsh-fast-2500.mrc.gz", folder)
         schemes = "--source-scheme", "lcsh", "--target-scheme", "fast"
         run("-m", "skosalign", "learn", folder / "train.mrc", *schemes, "-o", rules, "-q")
@@ -101,14 +76,6 @@ def main() -> None:
             ("Exactly", as_written),
         ):
             print("| {} | {:.1%} | {:.1%} |".format(title, *score(stripped, output, form)))
-        print("\n| Records | `translate` | Memory | pymarc | Memory | Ratio of times |")
-        print("| --- | --- | --- | --- | --- | --- |")
-        for count in (options.records // 5, options.records):
-            repeat(folder / "test.mrc", count, large)
-            ours = run("-m", "skosalign", "translate", rules, large, "-o", output, "-q")
-            peer = run("-c", COPY, large, output)
-            cells = (f"{one.seconds:.1f} s | {one.megabytes:.0f} MB" for one in (ours, peer))
-            print(f"| {count:,} | {' | '.join(cells)} | {ours.seconds / peer.seconds:.2f} |")
 
 
 if __name__ == "__main__":

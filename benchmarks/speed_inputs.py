@@ -11,12 +11,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import made_up_records
 import made_up_vocabularies
 import marc
 import polars as pl
+import pymarc
 from harness import run
 from speed_cases import (
     COMPARED,
@@ -92,6 +94,20 @@ def gpo_part(name: str) -> Path:
     return path
 
 
+def gpo_repeated(path: Path) -> None:
+    """Under new ids. One in four gets a heading that no other has, as a real catalogue grows."""
+    templates = []  # of fixed length, which are far quicker to fill in than records are to build
+    for number, record in enumerate(marc.read(gpo_part("test.mrc"))):
+        record["001"].data = "@" * 9
+        if number % 4 == 0:
+            heading = [pymarc.Subfield("a", "Topic " + "@" * 9)]
+            record.add_ordered_field(pymarc.Field("650", pymarc.Indicators(" ", "0"), heading))
+        templates.append(record.as_marc())
+    with path.open("wb") as file:
+        for number, template in enumerate(islice(cycle(templates), GPO_RECORDS * FACTOR)):
+            file.write(template.replace(b"@" * 9, b"%09d" % number))
+
+
 def gpo_as_xml(path: Path) -> None:
     with path.open("wb") as file:
         subprocess.run(["yaz-marcdump", "-o", "marcxml", need("gpo.mrc")], stdout=file, check=True)
@@ -158,7 +174,7 @@ MAKERS: dict[str, Callable[[Path], object]] = {
     "concordance.sssom.tsv": partial(published, "other-rules.tsv", cutoff=0.3),
     "sheet.tsv": filled_sheet,
     **{f"reviews/{name}.tsv": partial(decided, name) for name in ("first", "second")},
-    "gpo.mrc": lambda path: marc.repeat(gpo_part("test.mrc"), GPO_RECORDS * FACTOR, path),
+    "gpo.mrc": gpo_repeated,
     "gpo.xml": gpo_as_xml,
     "gpo-rules.tsv": lambda path: skosalign.learn(
         gpo_part("train.mrc"), path, source_scheme="lcsh", target_scheme="fast"
