@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 #: The usual sizes.
 RECORDS, GPO_RECORDS, CONCEPTS, MATCHED = 2_000, 2_000, 10_000, 1_000
-RULES, WORKING, LINKS, VERDICTS, COMPARED = 130_000, 5_000, 5_000, 500, 300
+RULES, LINKS, VERDICTS, COMPARED = 130_000, 5_000, 500, 300
 
 
 class Case(NamedTuple):
@@ -66,6 +66,10 @@ ON_CORPUS = [
      "polars rules.tsv"),
     ("`publish --records`", "publish rules.tsv --records train.tsv -o out/plain.rdf",
      "publish('rules.tsv', 'out/plain.rdf', records='train.tsv')", f"skosalign {LEARN}"),
+    ("Read the working alignment in EDOAL", "inspect rules.rdf", "read_alignment('rules.rdf')",
+     "pyoxigraph rules.rdf"),
+    ("Write it in EDOAL", "convert rules.tsv -o out/new.rdf", "convert('rules.tsv', 'out/new.rdf')",
+     "pyoxigraph rules.rdf -o out/new.rdf"),
     ("`reverse`", "reverse rules.tsv -o out/rules.tsv", "reverse('rules.tsv', 'out/rules.tsv')",
      "polars rules.tsv"),
     ("`merge`", "merge rules.tsv concordance.sssom.tsv -o out/rules.tsv",
@@ -212,21 +216,6 @@ GROUPS = [
         ],
     ),
     Group(
-        "A made-up working alignment of {} rules",
-        WORKING,
-        [
-            reading("read_alignment", "EDOAL", "working.rdf", "pyoxigraph"),
-            writing("EDOAL", "working.tsv", "new.rdf", "pyoxigraph working.rdf -o out/new.rdf"),
-            writing(
-                "a SELECT query",
-                "working.tsv",
-                "q.rq",
-                "polars working.tsv -o out/new.tsv",
-                "sparql",
-            ),
-        ],
-    ),
-    Group(
         "{} made-up links",
         LINKS,
         [
@@ -237,12 +226,12 @@ GROUPS = [
                     MAPPING_FORMATS, ("level0", "skos", "sssom", "jskos"), strict=True
                 )
             ),
-            writing(
-                "CONSTRUCT queries",
-                "links.tsv",
-                "q.rq",
-                "polars links.tsv -o out/new.tsv",
-                "construct",
+            *(
+                writing(f"SPARQL {name}", "links.tsv", "q.rq", "polars links.tsv -o out/q", format)
+                for name, format in (
+                    ("a SELECT query", "sparql"),
+                    ("CONSTRUCT queries", "construct"),
+                )
             ),
         ],
     ),

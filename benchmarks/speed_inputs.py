@@ -29,7 +29,6 @@ from speed_cases import (
     RECORDS,
     RULES,
     VERDICTS,
-    WORKING,
 )
 
 import skosalign
@@ -133,16 +132,16 @@ def to_match(change: Callable, path: Path) -> None:
     made_up_vocabularies.write(path, "skos.ttl", map(change, terms))
 
 
-def many_rules(count: int, path: Path) -> None:
+def many_rules(path: Path) -> None:
     """Copies of a working alignment, each for other source concepts."""
     rules = skosalign.read_alignment(need("table-rules.tsv")).without_clues()
     labels = {iri: label for _, iri, label in (s for b in books(RECORDS, True) for s in b.subjects)}
     tables = []
-    for copy in range(count * FACTOR // len(rules) + 1):
+    for copy in range(RULES * FACTOR // len(rules) + 1):
         names = {iri: f"{iri}-{copy}" for iri in rules.source_concepts}
         tables.append(rules.table.with_columns(renamed(rules.table["left"], names)))
         labels |= {new: f"{labels.get(iri, 'Topic')} {copy}" for iri, new in names.items()}
-    table = tidy(pl.concat(tables).head(count * FACTOR))
+    table = tidy(pl.concat(tables).head(RULES * FACTOR))
     skosalign.convert(replace(rules, labels=labels).with_table(table), path)
 
 
@@ -170,6 +169,7 @@ MAKERS: dict[str, Callable[[Path], object]] = {
     "new-gnd.ttl": partial(new_release, "gnd.ttl.gz"),
     "new-bk.ttl": partial(new_release, "bk.ttl.gz"),
     "rules.tsv": partial(learned_from_corpus, "train.tsv"),
+    "rules.rdf": lambda path: skosalign.convert(need("rules.tsv"), path),
     "other-rules.tsv": partial(learned_from_corpus, "test.tsv"),
     "concordance.sssom.tsv": partial(published, "other-rules.tsv", cutoff=0.3),
     "sheet.tsv": filled_sheet,
@@ -189,8 +189,7 @@ MAKERS: dict[str, Callable[[Path], object]] = {
     **{name: partial(vocabulary, name) for name in made_up_vocabularies.FILES},
     "left.ttl": partial(to_match, lambda term: term),
     "right.ttl": partial(to_match, made_up_vocabularies.reworded),
-    "many-rules.tsv": partial(many_rules, RULES),
-    **{f"working.{ending}": partial(many_rules, WORKING) for ending in ("tsv", "rdf")},
+    "many-rules.tsv": many_rules,
     "links.tsv": links,
     "links.level0.rdf": partial(published, "links.tsv", format="level0"),
     **{f"links.{e}": partial(published, "links.tsv") for e in ("ttl", "sssom.tsv", "ndjson")},
