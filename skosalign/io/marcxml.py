@@ -34,9 +34,9 @@ _HEAD = re.compile(
     rf"<\2leader>({_TEXT})</\2leader>",
     re.ASCII,
 )
-_INDICATORS = re.compile(r'[^>]*? ind1="(.)" ind2="(.)"')
-_SUBFIELD = re.compile(r'<[^ /]++ code="(.)">([^<]*+)')
-_LINK = re.compile(rb'8">(?<="8">)')
+_INDICATORS = re.compile(r'ind1="(.)" ind2="(.)"')
+_SUBFIELD = re.compile(r'code="(.)">([^<]*+)')
+_LINK = re.compile(rb'8">(?<=code="8">)')
 _REFERENCE = re.compile(r"&(#x?)?(\w+);")
 _quoted = lru_cache(256)(quoteattr)
 
@@ -145,13 +145,17 @@ class _UsualRecord(_Writing):
         self._fields: list[str] = [groups[0] for groups in found]
 
     def _subfields(self, place: int) -> list[tuple[str, str]]:
-        pairs = _SUBFIELD.findall(field := self._fields[place])
+        if (field := self._fields[place]).endswith("controlfield>"):
+            return []
+        pairs = _SUBFIELD.findall(field)
         return [(code, _unescaped(text)) for code, text in pairs] if "&" in field else pairs
 
     def line(self, place: int, exact: bool = True) -> str:
-        found = _INDICATORS.match(self._fields[place])
-        indicators = found[1] + found[2] if found else "  "
-        return str(Field(self.tags[place], indicators, tuple(self._subfields(place))))
+        pairs, found = self._subfields(place), _INDICATORS.search(self._fields[place])
+        if not (pairs and found):
+            return f"{self.tags[place]} ##"
+        body = "".join([f"${code}{text.replace('$', '$$')}" for code, text in pairs])
+        return f"{self.tags[place]} {(found[1] + found[2]).replace(' ', '#')} {body}"
 
     def control(self, place: int) -> str:
         content = self._fields[place].partition(">")[2].rpartition("<")[0]
@@ -162,7 +166,7 @@ class _UsualRecord(_Writing):
     def links(self) -> Iterable[tuple[int, str]]:
         if not _LINK.search(self.data):
             return ()
-        places = range(len(self._fields))
+        places = (place for place, field in enumerate(self._fields) if 'code="8">' in field)
         return [(p, text) for p in places for code, text in self._subfields(p) if code == "8"]
 
     def rebuilt(self, gone: set[int], new: dict[int, list[Field]]) -> bytes:
