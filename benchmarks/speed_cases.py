@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-#: The usual sizes.
-RECORDS, GPO_RECORDS, CONCEPTS, MATCHED = 2_000, 2_000, 10_000, 1_000
-RULES, LINKS, VERDICTS, COMPARED = 130_000, 5_000, 500, 300
+#: The usual sizes, with which a whole run takes under ten minutes on two cores.
+RECORDS, GPO_RECORDS, CONCEPTS, MATCHED = 1_000, 1_000, 5_000, 1_000
+RULES, LINKS, VERDICTS, COMPARED = 130_000, 3_000, 500, 200
 
 
 class Case(NamedTuple):
@@ -228,10 +228,7 @@ GROUPS = [
             ),
             *(
                 writing(f"SPARQL {name}", "links.tsv", "q.rq", "polars links.tsv -o out/q", format)
-                for name, format in (
-                    ("a SELECT query", "sparql"),
-                    ("CONSTRUCT queries", "construct"),
-                )
+                for name, format in (("SELECT", "sparql"), ("CONSTRUCT", "construct"))
             ),
         ],
     ),

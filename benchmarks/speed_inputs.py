@@ -37,6 +37,8 @@ from skosalign.core.expression import renamed
 
 SHARED, FACTOR = Path(sys.argv[1]), int(sys.argv[2])
 CORPUS = SHARED / "corpora" / "tib-gnd-bk"
+#: So many made-up records teach the rules for the formats.
+TRAINING = 2_000
 SKOS = made_up_vocabularies.SKOS
 REPLACED_BY = made_up_records.DCT + "isReplacedBy"
 books = cache(lambda count, is_training: list(made_up_records.books(count, is_training)))
@@ -119,7 +121,7 @@ def records(ending: str, is_training: bool, path: Path, count: int = RECORDS) ->
 def learned_from(ending: str, source: str, target: str, path: Path) -> None:
     """The same rules at each factor, so that only the file of records grows."""
     training = path.with_name(f"training.{ending}")
-    made_up_records.write(training, ending, books(RECORDS, True))
+    made_up_records.write(training, ending, books(TRAINING, True))
     skosalign.learn(training, path, source_scheme=source, target_scheme=target)
 
 
@@ -135,7 +137,9 @@ def to_match(change: Callable, path: Path) -> None:
 def many_rules(path: Path) -> None:
     """Copies of a working alignment, each for other source concepts."""
     rules = skosalign.read_alignment(need("table-rules.tsv")).without_clues()
-    labels = {iri: label for _, iri, label in (s for b in books(RECORDS, True) for s in b.subjects)}
+    labels = {
+        iri: label for _, iri, label in (s for b in books(TRAINING, True) for s in b.subjects)
+    }
     tables = []
     for copy in range(RULES * FACTOR // len(rules) + 1):
         names = {iri: f"{iri}-{copy}" for iri in rules.source_concepts}

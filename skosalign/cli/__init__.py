@@ -10,6 +10,7 @@ import sys
 import threading
 
 from skosalign.cli.app import app
+from skosalign.core import sweeps
 from skosalign.core.errors import SkosalignError
 
 _INTERRUPTED = 130
@@ -21,9 +22,8 @@ def main() -> None:
     """Run a command. An expected failure is one message; a traceback means a bug."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Reading makes millions of small objects without cycles, which need no frequent sweeps.
-    gc.set_threshold(3_000_000)
-    atexit.register(gc.freeze)  # nor a last one
+    gc.set_threshold(sweeps.SELDOM)  # also while the libraries load
+    atexit.register(gc.freeze)  # which spares the last sweep
     for stop_signal in _stop_signals():
         if signal.getsignal(stop_signal) != signal.SIG_IGN:  # as `nohup` sets it
             signal.signal(stop_signal, _stop)

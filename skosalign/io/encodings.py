@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from skosalign.core import sweeps
 from skosalign.core.errors import InputError, SkosalignError
 from skosalign.core.messages import excerpt
 from skosalign.io.fields import MARC8
@@ -57,11 +58,14 @@ def naming(name: str) -> Iterator[None]:
 
 
 def takes_encoding(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Makes the keyword `encoding` of a public function hold for every table that it reads."""
+    """Makes the keyword `encoding` of a public function hold for every table that it reads.
+
+    As all public functions pass through here, it also spares them most of Python's sweeps.
+    """
 
     @wraps(function)
     def call(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
-        with naming(str(keywords.get("encoding") or "")):
+        with naming(str(keywords.get("encoding") or "")), sweeps.seldom():
             return function(*arguments, **keywords)
 
     return call
