@@ -327,7 +327,7 @@ def _quoted_row(
                 name, f"a quoted cell is broken ({error})", done + start + 1
             ) from error
     else:
-        if not any("\t" in cell and "\n" in cell for cell in cells):
+        if separator != "\t" or not any("\t" in cell and "\n" in cell for cell in cells):
             return cells, reader.line_num
     # Many programs write TSV with no quoting at all, and then a title may begin with a quote.
     return lines[start].split(separator), 1

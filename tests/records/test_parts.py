@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from skosalign.core.errors import InputError
@@ -70,6 +70,7 @@ def test_a_table_is_cut_between_its_records(tmp_path, request, name, stored):
     st.sampled_from(",\t"),
     st.integers(1, 30),
 )
+@example(["", "", 'aaaa,"', "", "", 'aaa\t,"', "", ""], ",", 1)
 def test_any_text_gives_the_same_rows_or_the_same_line_of_error_in_any_pieces(rows, mark, size):
     text = mark.join("abcdefghij") + "\n" + "x\n" * 4 + "\n".join(rows)
 
