@@ -378,6 +378,8 @@ def _name(line: str) -> str:
 class Bibliographic(Record):
     """A bibliographic record of MARC 21, in any syntax."""
 
+    field_for = field_for
+
     def __init__(self, marc: MarcRecord) -> None:
         self._marc, self.tags = marc, marc.tags
         check_kind(marc)

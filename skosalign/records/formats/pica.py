@@ -188,6 +188,8 @@ def open(source: Source, options: RecordOptions) -> RecordFile | None:
 
 
 class _Record(Record):
+    field_for = field_for
+
     def __init__(self, record: MarcRecord) -> None:
         self._record, self.data, tags = record, record.data, record.tags
         if tags.count("003@") > 1:

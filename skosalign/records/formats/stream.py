@@ -3,10 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import polars as pl
 
@@ -53,7 +53,10 @@ class Edit(NamedTuple):
 
 
 class Record(ABC):
-    """A record that was read whole. `data` is what to write if nothing changes."""
+    """A record that was read whole. `data` is what to write if nothing changes.
+
+    In a format that has fields, `field_for` gives that of a new subject.
+    """
 
     data: bytes
     id = ""
@@ -63,6 +66,7 @@ class Record(ABC):
     creator = ""
     language = ""
     subjects: list[Subject]
+    field_for: ClassVar[Callable[[Term], Field] | None] = None
 
     @abstractmethod
     def edited(self, edit: Edit) -> bytes:
@@ -98,7 +102,7 @@ def record_file(
         for some in _batched(pieces(source)):
             span = Span(b"".join(piece.data for piece in some), source.shared_path, offset)
             layout = [(len(data), is_record, is_deleted) for data, is_record, is_deleted in some]
-            yield partial(_read, source.name, parse, field_for, span, layout, number, offset)
+            yield partial(_read, source.name, parse, span, layout, number, offset)
             number += sum(piece.is_record for piece in some)
             offset += len(span.data)
 
@@ -125,7 +129,6 @@ def _batched(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
 def _read(
     name: str,
     parse: Callable[[bytes], Record],
-    field_for: Callable[[Term], Field] | None,
     span: Span,
     layout: list[tuple[int, bool, bool]],
     number: int,
@@ -142,7 +145,7 @@ def _read(
         else:
             batch.pieces.append(data)
         start += length
-    return batch.built(field_for)
+    return batch.built()
 
 
 def _deleted(_data: bytes) -> Record:
@@ -174,7 +177,7 @@ class _Builder:
             self._subjects += [(position, UNSAID, *subject) for subject in record.subjects]
         self.pieces.append(data)
 
-    def built(self, field_for: Callable[[Term], Field] | None) -> Batch:
+    def built(self) -> Batch:
         damaged = [f"{row.id} {row.damage}" for row in self.records if row.damage]
         agencies = {position: record.agency for position, (_, record) in self._readable.items()}
         cases = {DAMAGED: damaged} | self._passed
@@ -184,7 +187,7 @@ class _Builder:
             len(self.records) + sum(map(len, self._passed.values())),
             # `Notice.of` would shorten the examples, and cut off the reason.
             tuple(Notice(what, len(some), tuple(some[:3])) for what, some in cases.items() if some),
-            partial(_write, self.pieces, self._readable, field_for),
+            partial(_write, self.pieces, self._readable),
             agencies=pl.Series(list(map(agencies.get, range(len(self.records)))), dtype=pl.String),
         )
 
@@ -200,7 +203,6 @@ def _reason(error: Exception) -> str:
 def _write(
     pieces: list[bytes],
     readable: dict[int, tuple[int, Record]],
-    field_for: Callable[[Term], Field] | None,
     changes: Changes,
     output: Output,
 ) -> dict[int, str]:
@@ -213,11 +215,11 @@ def _write(
     for position, place in changes.removed["record", "place"].iter_rows():
         edits[position].removed.add(place)
     terms = {c: changes.term(c) for c in changes.added["concept"].unique(maintain_order=True)}
-    fields = {concept: field_for(term) for concept, term in terms.items()} if field_for else {}
+    field_of = cache(lambda field_for, concept: field_for(terms[concept]))
     for position, concept, confidence in changes.added.rows():
         edits[position].added.append((terms[concept], confidence))
-        if fields:
-            edits[position].fields.append(fields[concept])
+        if field_for := type(readable[position][1]).field_for:
+            edits[position].fields.append(field_of(field_for, concept))
     for position, edit in edits.items():
         place, record = readable[position]
         try:

@@ -132,6 +132,8 @@ def evident_encoding(data: bytes) -> str:
 class Bibliographic(Record):
     """A bibliographic record of UNIMARC. `encoding` is that of the file, if it is known."""
 
+    field_for = field_for
+
     def __init__(self, marc: MarcRecord, encoding: str, is_named: bool) -> None:
         marc21.check_kind(marc)
         self._marc, self.data, tags = marc, marc.data, marc.tags
