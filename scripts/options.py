@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import typer
-
 from skosalign.cli.app import app
 
 PAGE = Path(__file__).parent.parent / "docs" / "options.md"
@@ -25,7 +23,7 @@ def commands(group, prefix=""):
 def page():
     """A group of options that several commands share is listed with the first of them."""
     lines, first = [INTRODUCTION], {}
-    for name, command in commands(typer.main.get_command(app)):
+    for name, command in commands(app):
         lines += [f"## {name}\n", command.help.partition("\n")[0] + "\n"]
         context = command.make_context(name, [], resilient_parsing=True)
         table, elsewhere = [], []

@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
-from filelock import FileLock, Timeout
 
 from skosalign.alignments.aliases import Renaming
 from skosalign.alignments.formats.settings import check_format
@@ -294,6 +293,8 @@ class Journal:
 
     def add(self, decide: Callable[[Decisions], Iterable[Decision]]) -> Decisions:
         """Add what `decide` makes of the latest decisions. All of it is stored, or none."""
+        from filelock import FileLock, Timeout  # slow to import
+
         files.check_writable(self.path)
         try:
             with (

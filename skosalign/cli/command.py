@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 import skosalign
 from skosalign.cli import printing
 from skosalign.core.errors import SkosalignError
 
-REQUIRED: Any = Parameter.empty
+REQUIRED: Any = object()
+#: The exit status after Ctrl-C.
+INTERRUPTED = 130
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,18 @@ class Option:
         """The same option, for a command in which it needs other words."""
         return replace(self, help=help)
 
-    def parameter(self, heading: str) -> Parameter:
-        kind: Any = str if self.graph else self.kind  # A `Path` would make one slash of two.
-        kind = list[kind] if self.repeats else kind
-        metavar = self.metavar or None
+    def parameter(self) -> click.Parameter:
+        kind = str if self.graph else self.kind  # A `Path` would make one slash of two.
+        about: dict[str, Any] = {
+            "type": click.Path(readable=False, path_type=Path) if kind is Path else kind,
+            "metavar": self.metavar or None,
+            **({"required": True} if self.default is REQUIRED else {"default": self.default}),
+        }
         if self.is_argument:
-            about = typer.Argument(metavar=metavar, help=self.help)
-        else:
-            flags = self.flag, *self.aliases
-            about = typer.Option(*flags, metavar=metavar, help=self.help, rich_help_panel=heading)
-        annotation = Annotated[kind | None if self.default is None else kind, about]  # type: ignore[valid-type]
-        return Parameter(
-            self.name, Parameter.KEYWORD_ONLY, annotation=annotation, default=self.default
-        )
+            return click.Argument([self.name], nargs=-1 if self.repeats else 1, **about)
+        flags = [self.flag, *self.aliases, self.name]
+        about |= {"help": self.help, "show_default": bool(self.default)}
+        return click.Option(flags, is_flag=kind is bool, multiple=self.repeats, **about)
 
 
 def argument(name: str, metavar: str, help: str, **more: Any) -> Option:
@@ -81,25 +80,46 @@ _GRAPHS = (
 _TIMEOUT = Option("timeout", "SECONDS", "How long to wait for each reply.", float, 120.0)
 
 
-class _Command(TyperCommand):
-    def sections(self, context: Any) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+class _Command(click.Command):
+    """Has the `options` under each heading. The everyday ones have none."""
+
+    def __init__(self, name: str, options: Mapping[str, Sequence[Option]], **about: Any) -> None:
+        self._options = [(heading, option) for heading, each in options.items() for option in each]
+        super().__init__(name, params=[option.parameter() for _, option in self._options], **about)
+
+    def sections(self, context: click.Context) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         """Each heading, with the usage and the help of its options."""
         rows: dict[str, list[tuple[str, str]]] = {}
+        known = {option.name: (heading, option.help) for heading, option in self._options}
         for parameter in self.get_params(context):
-            usual = parameter.param_type_name.capitalize() + "s"
-            heading = getattr(parameter, "rich_help_panel", None) or usual
-            usage, help = parameter.get_help_record(context) or ("", "")
-            rows.setdefault(heading, []).append((usage.partition(" <")[0], help))
+            heading, help = known.get(parameter.name or "", ("", ""))
+            of_argument = parameter.metavar or "", help + "  [required]" * parameter.required
+            is_argument = isinstance(parameter, click.Argument)
+            row = of_argument if is_argument else parameter.get_help_record(context) or ("", "")
+            rows.setdefault(heading or ("Arguments" if is_argument else "Options"), []).append(row)
         return iter(rows.items())
 
-    def format_options(self, ctx: Any, formatter: Any) -> None:
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, rows in self.sections(ctx):
             with formatter.section(heading):
                 formatter.write_dl(rows)
 
 
+class Group(click.Group):
+    """Lists its commands in the order in which they were added, and stops quietly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
 def command(
-    app: typer.Typer, *everyday: Option, groups: Mapping[str, Sequence[Option]] = {}, name: str = ""
+    app: Group, *everyday: Option, groups: Mapping[str, Sequence[Option]] = {}, name: str = ""
 ) -> Callable[[Callable[..., None]], None]:
     """Adds the function as a command. It gets only the options that the user has given.
 
@@ -112,18 +132,19 @@ def command(
     graphs = [graph for graph in _GRAPHS if any(option.graph == graph.name for option in inputs)]
     if inputs:
         sections.setdefault("SPARQL endpoints", []).extend([*graphs, _TIMEOUT])
-    parameters = [o.parameter(heading) for heading, each in sections.items() for o in each]
+    defaults = {option.name: option.default for each in sections.values() for option in each}
 
     def add(function: Callable[..., None]) -> None:
         def run(quiet: bool, timeout: float = 0, **values: Any) -> None:
             printing.show_log(quiet)
+            values = {
+                k: (list(v) or None) if isinstance(v, tuple) else v for k, v in values.items()
+            }
             values = _with_endpoints(values, inputs, graphs, timeout)
-            defaults = {parameter.name: parameter.default for parameter in parameters}
             function(**{key: value for key, value in values.items() if value != defaults[key]})
 
-        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name or function.__name__, cls=_Command, help=function.__doc__)(run)
+        about = {"callback": run, "help": function.__doc__}
+        app.add_command(_Command(name or function.__name__, sections, **about))
 
     return add
 

@@ -5,15 +5,13 @@ from json import dumps
 from pathlib import Path
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
-from skosalign.cli.command import argument, command, file, flag
+from skosalign.cli.command import Group, argument, command, file, flag
 from skosalign.core.messages import counted, excerpt
 
-app = Typer()
+app = Group()
 
 
 @command(app, o.ALIGNMENT, o.output("The file to write. Its name tells its format."), o.DECISIONS)

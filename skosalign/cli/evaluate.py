@@ -6,16 +6,14 @@ from json import dumps
 from pathlib import Path
 from typing import Any, Literal
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
-from skosalign.cli.command import Option, command, file
+from skosalign.cli.command import Group, Option, command, file
 from skosalign.core.errors import SkosalignError
 from skosalign.core.messages import counted, excerpt
 
-app = Typer()
+app = Group()
 
 
 @command(

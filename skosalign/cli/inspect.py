@@ -5,15 +5,13 @@ from dataclasses import asdict
 from json import dumps
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
-from skosalign.cli.command import argument, command
+from skosalign.cli.command import Group, argument, command
 from skosalign.core.messages import plain
 
-app = Typer()
+app = Group()
 
 
 @command(

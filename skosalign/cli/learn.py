@@ -5,14 +5,12 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
-from skosalign.cli.command import Option, command, file
+from skosalign.cli.command import Group, Option, command, file
 from skosalign.core.messages import counted
 
-app = Typer()
+app = Group()
 _FIRINGS = {
     "equal": "are exactly its left side",
     "within": "are all part of its left side",

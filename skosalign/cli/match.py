@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
-from skosalign.cli.command import Option, argument, command, file, flag
+from skosalign.cli.command import Group, Option, argument, command, file, flag
 from skosalign.core.messages import counted
 
-app = Typer()
+app = Group()
 _SCOPE = [
     Option("source_scheme", "IRI", "Match only this source scheme, or the IRIs that begin so."),
     Option("target_scheme", "IRI", "Match only this target scheme, or the IRIs that begin so."),

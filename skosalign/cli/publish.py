@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
-from skosalign.cli.command import Option, argument, command, file, flag
+from skosalign.cli.command import Group, Option, argument, command, file, flag
 from skosalign.core.errors import SkosalignError
 from skosalign.core.messages import counted
 
-app = Typer()
+app = Group()
 _SHAPES = {"AND": "With AND", "OR": "With OR", "NOT": "With an exception", "=": "Both ways (=)"}
 _CREDITS = {
     "Credits and IRIs": [

@@ -4,16 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
-from skosalign.cli.command import Option, argument, command, flag
+from skosalign.cli.command import Group, Option, argument, command, flag
 from skosalign.core.messages import counted
 
-app = Typer()
-exchange = Typer(no_args_is_help=True, help="Review in a spreadsheet, or merge colleagues' work.")
-app.add_typer(exchange, name="decisions")
+app = Group()
+exchange = Group("decisions", help="Review in a spreadsheet, or merge colleagues' work.")
 _REVIEWER = Option("reviewer", "NAME", "Who decides. Default: your login.")
 
 
@@ -101,3 +98,6 @@ def _print(result: "skosalign.Exchange") -> None:
         for one in sides:
             verdict = f"{one.verdict} {one.item.relation}"
             print(f"    {verdict:10}{one.who}, {one.when}" + f": {one.comment}" * bool(one.comment))
+
+
+app.add_command(exchange)

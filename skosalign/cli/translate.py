@@ -4,16 +4,14 @@ from json import dumps
 from pathlib import Path
 from typing import Any
 
-from typer import Typer
-
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli import printing
-from skosalign.cli.command import Option, argument, command, file, flag
+from skosalign.cli.command import Group, Option, argument, command, file, flag
 from skosalign.core.errors import SkosalignError
 from skosalign.core.messages import counted
 
-app = Typer()
+app = Group()
 _CHANGES = [
     o.BROADER,
     flag("undo", "Take out the subjects that skosalign added."),

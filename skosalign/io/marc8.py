@@ -7,8 +7,6 @@ import re
 import unicodedata
 from functools import cache
 
-from pymarc.marc8_mapping import CODESETS
-
 _ASCII, _ANSEL, _EAST_ASIAN = 0x42, 0x45, 0x31
 #: Greek symbols, subscripts and superscripts have escapes of one letter, which "s" ends.
 _SHORT = b"gbp"
@@ -32,7 +30,7 @@ def decode(data: bytes, errors: str = "strict") -> str:
         if data[at] in _STRUCTURE or data[at - 1 : at] == b"\x1f":  # Subfield codes are ASCII.
             charset = _ASCII
         width = 3 if charset == _EAST_ASIAN else 1
-        table, point = CODESETS.get(charset, {}), int.from_bytes(data[at : at + width])
+        table, point = _codesets().get(charset, {}), int.from_bytes(data[at : at + width])
         found = table.get(point) or table.get(point ^ 0x80)
         at += width
         if found is None or point == 0x1B:
@@ -93,9 +91,16 @@ def _escape(current: int, wanted: int, upper: bool) -> bytes:
 @cache
 def _codes() -> dict[str, tuple[int, int, int]]:
     """The set and the code of each character. The default sets win, and the symbols lose."""
-    order = sorted(CODESETS, key=lambda name: (name in (_ASCII, _ANSEL), name not in _SHORT))
+    order = sorted(_codesets(), key=lambda name: (name in (_ASCII, _ANSEL), name not in _SHORT))
     return {
         chr(character): (charset, point, is_accent)
         for charset in order
-        for point, (character, is_accent) in reversed(CODESETS[charset].items())
+        for point, (character, is_accent) in reversed(_codesets()[charset].items())
     }
+
+
+@cache
+def _codesets() -> dict[int, dict[int, tuple[int, int]]]:
+    from pymarc.marc8_mapping import CODESETS  # slow to import, and seldom needed
+
+    return CODESETS

@@ -5,7 +5,6 @@ from dataclasses import fields
 from inspect import signature
 
 import pytest
-import typer
 from helpers import ROOT
 
 import skosalign as sa
@@ -13,7 +12,7 @@ from skosalign.cli.app import app
 from skosalign.records.options import RecordOptions
 
 SCRIPT = runpy.run_path(str(ROOT / "scripts" / "options.py"))
-COMMANDS = dict(SCRIPT["commands"](typer.main.get_command(app)))
+COMMANDS = dict(SCRIPT["commands"](app))
 FUNCTIONS = {
     "translate": [sa.translate_file, sa.translate_in_store],
     "evaluate": [sa.evaluate, sa.evaluate_links],

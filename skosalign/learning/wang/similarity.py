@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh
 
 from skosalign.core.arrays import Floats, Ints, Matrix
 from skosalign.core.errors import SkosalignError
@@ -83,6 +82,8 @@ def lsa_vectors(occurs: Matrix) -> Floats:
     concepts, records = occurs.shape
     short = (occurs if concepts <= records else occurs.T.tocsr()).astype(np.float64)
     gram = (short @ short.T).toarray(order="F")
+    from scipy.linalg import eigh  # slow to import
+
     squares, bases = eigh(gram, overwrite_a=True, check_finite=False, driver="evd")
     values = np.sqrt(np.where(squares > 1e-9 * squares[-1], squares, 0))
     falling = values[::-1]
