@@ -110,15 +110,14 @@ class Concordances:
 
     def fitted(self, data: TrainingData, digest: str) -> list[Concordance]:
         """Those that are evidence for the training records, which have this digest."""
-        both, options = data.dually_indexed, data.options
-        used = pl.concat([both.source, data.records.source])["concept"].unique()
+        options, used = data.options, data.used[0]
         source = Side.of(
             data.source, used, options.source_scheme, self.has_source, data.hierarchies[0]
         )
         # A target can be written into records only as a vocabulary or a record gives it.
         target = Side.of(
             data.target,
-            both.target["concept"].unique(),
+            data.indexing.concepts[1],
             options.target_scheme,
             True,
             data.hierarchies[1],

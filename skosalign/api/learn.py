@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from skosalign.alignments.concordance import Concordances
@@ -12,10 +13,9 @@ from skosalign.api.publish import convert
 from skosalign.core.errors import SkosalignError, check_choice
 from skosalign.io.encodings import takes_encoding
 from skosalign.io.files import File
+from skosalign.io.workplace import Workplace
 from skosalign.learning import LEARNERS, Learner, voting
 from skosalign.learning.run import Learning, run
-from skosalign.learning.voting.counts import on_cluster
-from skosalign.learning.wang import Wang
 from skosalign.records.options import RecordOptions
 from skosalign.records.read import RecordsInput, listed
 from skosalign.records.training import read_training
@@ -51,9 +51,9 @@ def learn(
     The vocabularies give the rules their labels, in `language` if they have it. They also tell
     the concepts in RDF records apart: see `read_records`. Each `concordance` is other people's
     mapping, whose links count as evidence as far as the records bear them out. `max_rules` keeps
-    only the rules that matter most, and `cluster` is the address of a Dask scheduler that is to do
-    the counting. The method is "vote", unless one of the options after it is given: those belong
-    to "wang".
+    only the rules that matter most, and `cluster` is the address of a Dask scheduler whose workers
+    are to read and count the records. The method is "vote", unless one of the options after it is
+    given: those belong to "wang".
 
     `source_depth` and `target_depth` cut classes to so many levels, or digits of Dewey and UDC.
     """
@@ -63,7 +63,7 @@ def learn(
     learner = _learner(
         method,
         not options.subjects_only,
-        {"max_rules": max_rules, "mapper": cluster and on_cluster(cluster)},
+        {"max_rules": max_rules, "cluster": cluster},
         similarity=[similarity] if isinstance(similarity, str) else similarity,
         grouping=[grouping] if isinstance(grouping, str) else grouping,
         k=k,
@@ -82,15 +82,17 @@ def learn(
     if output is not None:
         inputs = [*listed(records), *mappings, source, target, decisions, options.context]
         check_alignment_output(output, inputs)
-    result = run(
-        partial(
-            read_training, records, source, target, options, (source_depth or 0, target_depth or 0)
-        ),
-        learner,
-        language,
-        lambda alignment: decided(alignment, output, decisions),
-        Concordances.read(mappings, source is not None) if mappings else None,
-    )
+    depths = source_depth or 0, target_depth or 0
+    with Workplace(cluster, Path(output).parent if output else None) as workplace:
+        # The other methods need all records at hand.
+        sampling = workplace if isinstance(learner, voting.Vote) else None
+        result = run(
+            partial(read_training, records, source, target, options, depths, sampling),
+            learner,
+            language,
+            lambda alignment: decided(alignment, output, decisions),
+            Concordances.read(mappings, source is not None) if mappings else None,
+        )
     if output is not None:
         convert(result.alignment, output)
     return result
@@ -109,5 +111,5 @@ def _learner(
     if of_vote["max_rules"] is not None and of_vote["max_rules"] < 1:
         raise SkosalignError("--max-rules must be 1 or more")
     if method == "vote":
-        return voting.Vote(**of_vote, with_clues=with_clues)
-    return Wang(**given) if given else LEARNERS[method]
+        return voting.Vote(of_vote["max_rules"], with_clues)
+    return LEARNERS[method](**given)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -87,3 +87,14 @@ def unit_weights(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Weights:
 def empty(shape: tuple[int, int]) -> Weights:
     """A matrix with nothing in it."""
     return unit_weights(np.zeros(0, np.int32), np.zeros(0, np.int32), shape)
+
+
+def expit(odds: ArrayLike) -> Floats:
+    """The chances for the log-odds. Scipy has it too, but is slow to import."""
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(np.negative(odds))))
+
+
+def logit(chances: ArrayLike) -> Floats:
+    """The inverse of `expit`."""
+    return np.asarray(np.log(np.divide(chances, np.subtract(1, chances))))

@@ -172,7 +172,10 @@ def _last_word(base: str) -> str:
 
 def namespace(iri: str) -> str:
     """The IRI without its last segment."""
-    return iri[: max(iri.rfind("#"), iri.rfind("/"), iri.rfind(":")) + 1]
+    base, slash, rest = iri.rpartition("/")
+    if "#" in rest or ":" in rest:
+        return iri[: max(iri.rfind("#"), iri.rfind(":")) + 1]
+    return base + slash
 
 
 def main_namespace(iris: Iterable[str]) -> str:

@@ -1,10 +1,12 @@
 """Long steps: they report how far they have got, and may run on a second core."""
 
 import logging
+import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
@@ -13,6 +15,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 SECONDS = 10
 P = ParamSpec("P")
+R = TypeVar("R")
+_THREADS = min(os.cpu_count() or 1, 8)
 
 
 def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
@@ -49,3 +53,25 @@ def meanwhile(work: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) ->
     future = pool.submit(work, *arguments, **keywords)
     pool.shutdown(wait=False)
     return future
+
+
+@contextmanager
+def threads() -> Iterator[Executor]:
+    """One for each core. If the block fails, no more work is begun."""
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, with a few items under way at once."""
+    with threads() as pool:
+        started = deque[Future[R]]()
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) > _THREADS:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()

@@ -1,19 +1,22 @@
 """Records and the concepts that they are indexed with."""
 
 import hashlib
-from collections.abc import Mapping
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from skosalign.core.arrays import spans
+from skosalign.core.arrays import Floats, spans
 from skosalign.core.errors import Notice
 from skosalign.core.iris import MINTED
 
 _BATCH = 200_000
+#: Of more than so many records, `learn` holds only a sample, of about the second number.
+MAX_HELD, SAMPLE = 500_000, 400_000
 HEADINGS = pl.Schema(
     {
         "record": pl.UInt32(),
@@ -83,10 +86,37 @@ class Records:
         """The same records, as if they had no source subject."""
         return replace(self, source=self.source.clear(), headings=self.headings.clear())
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The records of all parts, under the name of the first."""
+        starts = np.cumsum([0, *map(len, parts)]).tolist()
+        columns: dict[str, Any] = {}
+        for name, value in vars(parts[0]).items():
+            own = [getattr(part, name) for part in parts]
+            if isinstance(value, pl.DataFrame):
+                moves = (pl.col("record") + start for start in starts)
+                columns[name] = pl.concat(map(pl.DataFrame.with_columns, own, moves), rechunk=True)
+            elif isinstance(value, pl.Series):
+                columns[name] = pl.concat(own, rechunk=True)
+        return replace(parts[0], **columns)
+
+    @property
+    def is_dually_indexed(self) -> pl.Series:
+        """Marks the records that people indexed with both vocabularies."""
+        return self.having(self.source) & self.having(self.target) & ~self.machine_made
+
     def dually_indexed(self) -> Self:
-        """The records that people indexed with both vocabularies, sorted by id."""
-        kept = (self.having(self.source) & self.having(self.target) & ~self.machine_made).arg_true()
+        """Those records, sorted by id."""
+        kept = self.is_dually_indexed.arg_true()
         return self.take(kept.gather(self.ids.gather(kept).arg_sort()))
+
+    def by_id(self) -> Self:
+        return self.take(self.ids.arg_sort())
+
+    def drawn(self, marked: pl.Series, share: float) -> Self:
+        """About this share of the marked records. Their ids alone decide which."""
+        kept = marked.arg_true()
+        return self.take(kept.filter(chances(self.ids.gather(kept)) < share) if share < 1 else kept)
 
     @property
     def is_waiting(self) -> pl.Series:
@@ -95,6 +125,13 @@ class Records:
 
     def to_be_converted(self) -> Self:
         return self.take(self.is_waiting.arg_true())
+
+    def have_digest(self, digest: str) -> bool:
+        """Whether it is theirs, or that of the sample which `learn` would hold of them."""
+        every, share = pl.repeat(True, len(self), eager=True), share_sampled(len(self))
+        return (
+            share < 1 and self.drawn(every, share).digest() == digest
+        ) or self.digest() == digest
 
     def digest(self) -> str:
         """A fingerprint of the ids and source concepts. The records must be sorted by id."""
@@ -134,3 +171,14 @@ class Records:
             creators=self.creators.gather(positions),
             languages=self.languages.gather(positions),
         )
+
+
+def chances(ids: pl.Series) -> Floats:
+    """For each id a number from 0 to 1, as if drawn at random, but the same in every release."""
+    sums = np.fromiter(map(zlib.crc32, ids.cast(pl.Binary).to_list()), np.uint32, len(ids))
+    return sums * np.uint32(0x9E3779B1) / 2**32
+
+
+def share_sampled(records: int) -> float:
+    """The share of so many records that `learn` holds."""
+    return SAMPLE / records if records > MAX_HELD else 1

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from skosalign.core.alignment import ACCEPTED, Alignment, Firing
-from skosalign.core.arrays import Ints, among, spans
+from skosalign.core.arrays import Ints, among, distinct, spans
 from skosalign.core.expression import coded, terms
 from skosalign.core.provenance import MERGED
 from skosalign.core.rule import SUGGESTING, TRANSLATING
@@ -56,7 +56,7 @@ class BranchIndex:
         lengths = np.bincount(record)[record]
         work = np.minimum(lengths, np.diff(self._anchored)[concept]).cumsum()
         cuts = np.searchsorted(work, np.arange(BATCH, work[-1], BATCH))
-        for part in np.split(held, np.unique(np.searchsorted(record, record[cuts]))):
+        for part in np.split(held, distinct(np.searchsorted(record, record[cuts]))):
             if len(part):
                 yield self._contained(part)
 
@@ -64,9 +64,9 @@ class BranchIndex:
         """The known concepts of each record, as `record * concepts + concept`, sorted."""
         if not self._size:
             return np.zeros(0, np.int64)
-        distinct, codes = coded(annotations["concept"])
-        place = self._concepts.search_sorted(distinct).clip(upper_bound=len(self._concepts) - 1)
-        known = (self._concepts.gather(place) == distinct).gather(codes).to_numpy()
+        used, codes = coded(annotations["concept"])
+        place = self._concepts.search_sorted(used).clip(upper_bound=len(self._concepts) - 1)
+        known = (self._concepts.gather(place) == used).gather(codes).to_numpy()
         held = annotations["record"].to_numpy() * self._size + place.gather(codes).to_numpy()
         return np.sort(held[known])
 

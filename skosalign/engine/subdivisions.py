@@ -31,7 +31,8 @@ def headings_in(meanings: pl.DataFrame) -> pl.DataFrame:
     kept = known.join(known.filter(is_subdivided), "record", "semi")
     return (
         kept.rename({"number": "heading"})
-        .cast(HEADINGS)
+        .select(HEADINGS.names())
+        .cast({"record": pl.UInt32, "heading": pl.UInt32})
         .unique()
         .sort("record", "heading", "concept")
     )

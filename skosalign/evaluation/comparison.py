@@ -205,7 +205,7 @@ def read_split(
         train = training_from((_only(file, ~is_held) for file in files), source, target, options)
         resolver = resolver_for(source, target, options, _naming_all(train))
         test = gathered((_only(file, is_held) for file in files), resolver, options)
-        return train, with_successors(test, target)[0].dually_indexed()
+        return train, with_successors(test, target).dually_indexed()
 
 
 def _in_memory(file: batch.RecordFile) -> batch.RecordFile:
@@ -227,10 +227,7 @@ def _only(file: batch.RecordFile, wanted: pl.Expr) -> batch.RecordFile:
 
 def _naming_all(train: TrainingData) -> Alignment:
     """An alignment that knows each concept which any method may have a rule for."""
-    sides = (
-        side["concept"].unique().sort() for side in (train.records.source, train.records.target)
-    )
-    pairs = pl.DataFrame(list(zip_longest(*sides)), ["left", "right"], orient="row")
+    pairs = pl.DataFrame(list(zip_longest(*train.used)), ["left", "right"], orient="row")
     return train.named(Alignment(pairs.fill_null(strategy="forward")))
 
 

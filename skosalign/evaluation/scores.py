@@ -89,7 +89,7 @@ def score_for(
     both = dually_indexed(records)
     others = records.ids.filter(~records.ids.is_in(both.ids.implode()) & ~records.machine_made)
     report(Notice.of("Records without both vocabularies, not scored", others.to_list()))
-    if both.digest() == alignment.training:
+    if both.have_digest(alignment.training):
         log.warning("The rules were learned from these very records, so the scores are too high")
     alignment = without_doubtful(alignment, aim)
     cutoff, unlike = choose_for(both, alignment, aim, broader)

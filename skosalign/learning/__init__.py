@@ -10,8 +10,9 @@ from skosalign.learning.wang import Wang
 
 Learner = Callable[[Records, Vocabulary | None, Vocabulary | None], Alignment]
 
-LEARNERS: dict[str, Learner] = {
-    "vote": voting.learn,
-    "wang": Wang(),
-    "one-to-one": one_to_one.learn,
+#: What makes each learner, given its options.
+LEARNERS: dict[str, Callable[..., Learner]] = {
+    "vote": voting.Vote,
+    "wang": Wang,
+    "one-to-one": lambda: one_to_one.learn,
 }

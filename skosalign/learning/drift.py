@@ -111,11 +111,16 @@ class _Outcome:
 
 
 def for_waiting(
-    alignment: Alignment, learn: Callable[[Records], Alignment], both: Records, waiting: Records
+    alignment: Alignment,
+    learn: Callable[[Records], Alignment],
+    both: Records,
+    waiting: Records,
+    total: int,
 ) -> tuple[Alignment, tuple[Block, ...]]:
     """The alignment for the waiting records, and the blocks that it was measured on.
 
-    There are none if those records are like `both`, the training records.
+    There are none if those records are like `both`, the training records. Those that are
+    `waiting` stand for the `total` number.
     """
     if len(both) < _MIN_TRAINING or len(waiting) < _MIN_WAITING or alignment.curve_alone is None:
         return alignment, ()
@@ -130,7 +135,7 @@ def for_waiting(
         _discounted(alignment.without_clues(), discount),
         curve=curve,
         curve_alone=_lowest(alignment.curve_alone, discount, [one.result() for one in alone]),
-        calibration=Calibration(len(waiting), discount, collapse),
+        calibration=Calibration(total, discount, collapse),
     )
     if alignment.clues is not None and collapse is None:
         calibrated = _with_clues(calibrated, alignment, alignment.clues, blocks, some)

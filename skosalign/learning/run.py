@@ -26,9 +26,10 @@ class Learning:
     """The alignment, and what it would do for the records with source concepts only.
 
     Of those `source_only` records, `reached` get a concept at the default cut-off, and another
-    `suggested` get suggestions alone. The quality was measured on the `blocks` of training records
-    that resemble them. There are none if a random sample does. `trust` says how the links of
-    the concordances fared, and `advice` which vocabulary files would help.
+    `suggested` get suggestions alone. Of very many records, those two are estimates. The quality
+    was measured on the `blocks` of training records that resemble them. There are none if a random
+    sample does. `trust` says how the links of the concordances fared, and `advice` which
+    vocabulary files would help.
     """
 
     alignment: Alignment
@@ -66,43 +67,46 @@ def run(
 ) -> Learning:
     """`decide` applies the decisions of an earlier review."""
     data = read()
-    count, both = len(data.records), data.dually_indexed
-    # The other records would be a second copy of the training records in memory.
-    data = replace(data, records=data.records.to_be_converted())
+    both, totals = data.dually_indexed, data.totals
     digest = meanwhile(both.digest)
     trust: list[Trust] = []
     if concordances and isinstance(learner, voting.Vote):
         fitted = concordances.fitted(data, digest.result())
         trust, learner.links = weigh(fitted, both)
-    alignment = learner(both, data.source, data.target)
+    if isinstance(learner, voting.Vote):
+        alignment = learner(both, data.source, data.target, data.indexing)
+    else:
+        alignment = learner(both, data.source, data.target)
     alignment, blocks = _calibrated(alignment, learner, data)
     alignment = replace(data.named(alignment, language), training=digest.result())
     if trust:
         alignment = labelled(alignment, fitted)
-    reach = _reach(decide(alignment), data.records)
-    return Learning(alignment, count, len(both), *reach, blocks, tuple(trust), data.advice)
+    reach = _reach(decide(alignment), data.waiting, totals.waiting)
+    counts = totals.records, totals.dually_indexed, totals.waiting, *reach
+    return Learning(alignment, *counts, blocks, tuple(trust), data.advice)
 
 
 def _calibrated(
     alignment: Alignment, learner: Learner, data: TrainingData
 ) -> tuple[Alignment, tuple[Block, ...]]:
-    """The alignment, calibrated for the waiting records, which are all of `data.records`."""
-    both, waiting = data.dually_indexed, data.records
+    """The alignment, calibrated for the waiting records."""
+    both, waiting = data.dually_indexed, data.waiting
     again = learner.again if isinstance(learner, voting.Vote) else learner
 
     def learn_from(part: Records) -> Alignment:
         return again(part, data.source, targets_known(data.target, both, part))
 
-    alignment, blocks = drift.for_waiting(alignment, learn_from, both, waiting)
+    alignment, blocks = drift.for_waiting(alignment, learn_from, both, waiting, data.totals.waiting)
     meant, others = (waiting, both) if blocks else (both, waiting)
     return replace(alignment, calibration=likeness.describe(alignment, meant, others)), blocks
 
 
-def _reach(alignment: Alignment, records: Records) -> tuple[int, int, int]:
+def _reach(alignment: Alignment, records: Records, total: int) -> tuple[int, int]:
+    """For so many waiting records, of which these are a sample."""
     if not len(records):
-        return 0, 0, 0
+        return 0, 0
     cutoff = alignment.cutoff(Aim()) or UNREACHABLE
     translation = Translator(alignment, cutoff)(records, records.is_waiting)
     reached = records.having(translation.assigned)
     suggested = records.having(translation.suggested) & ~reached
-    return len(records), int(reached.sum()), int(suggested.sum())
+    return total * int(reached.sum()) // len(records), total * int(suggested.sum()) // len(records)

@@ -175,7 +175,7 @@ def compile_rules(
         compiled = Compiled(rules.joined, rules.parts, as_decided(cutoff, undecided, working, True))
     else:
         count = max_rules or max(len(both) // RECORDS_PER_RULE, ALWAYS_ALLOWED)
-        if both.digest() != working.training:
+        if not both.have_digest(working.training):
             log.warning(
                 "These are not the training records, so the quality is that of rules learned "
                 "from them"
@@ -205,7 +205,7 @@ def _selected(
     """Rules that do not vote stand alone already, so those that reach the cut-off are kept."""
     cutoff = cutoffs.reachable(working.cutoff_alone(aim), working, aim)
     rules = cutoffs.published(working, cutoff)
-    if records is None or records.digest() == working.training:
+    if records is None or records.have_digest(working.training):
         return Compiled(rules, rules, as_decided(cutoff, undecided, working, True))
 
     def measure(kept: pl.Expr) -> Quality:

@@ -9,7 +9,6 @@ from skosalign.core.alignment import Alignment
 from skosalign.core.classes import head_of, is_family
 from skosalign.core.errors import SkosalignError
 from skosalign.core.iris import MINTED
-from skosalign.core.records import Records
 from skosalign.core.vocabulary import Concept, Vocabulary
 from skosalign.io.fields import Field
 from skosalign.records.batch import SIDES, SOURCE, TARGET
@@ -27,33 +26,32 @@ def hierarchy_of(
 
 
 def to_depths(
-    records: Records,
+    used: Sequence[pl.Series],
     vocabularies: list[Vocabulary | None],
     codes: Sequence[str],
     given: Sequence[bool],
     depths: Sequence[int],
-) -> tuple[Records, list[Vocabulary | None], tuple[Hierarchy, ...]]:
-    """The records and the two vocabularies with no class below its depth, and their hierarchies."""
-    annotations, hierarchies = [records.source, records.target], []
+) -> tuple[list[dict[str, str]], list[Vocabulary | None], tuple[Hierarchy, ...]]:
+    """For each side: the class at its depth for each one `used`, the vocabulary with no class below
+    that depth, and the hierarchy."""
+    cuts, hierarchies = [dict[str, str]() for _ in SIDES], []
     for side, name in enumerate(SIDES):
-        used, vocabulary = annotations[side]["concept"].unique().to_list(), vocabularies[side]
-        hierarchy = hierarchy_of(vocabulary, used, codes[side], given[side], depths[side])
+        own, vocabulary = used[side].to_list(), vocabularies[side]
+        hierarchy = hierarchy_of(vocabulary, own, codes[side], given[side], depths[side])
         hierarchies.append(hierarchy)
-        if not (depths[side] and used):
+        if not (depths[side] and own):
             continue
         if not hierarchy.tree:
             raise SkosalignError(
                 f"--{name}-depth needs a hierarchy. Give --{name} with skos:broader, or name the "
                 f"classification, as in --{name}-scheme ddc"
             )
-        cut = pl.col("concept").replace({iri: hierarchy.cut(iri) for iri in used})
-        annotations[side] = annotations[side].with_columns(cut).unique().sort("record", "concept")
+        cuts[side] = {iri: hierarchy.cut(iri) for iri in own}
         if vocabulary is not None:
             kept = sorted(set(map(hierarchy.cut, vocabulary.concepts)))
             concepts = {iri: hierarchy.concept(iri) for iri in kept}
             vocabularies[side] = replace(vocabulary, concepts=concepts)
-    records = replace(records, source=annotations[SOURCE], target=annotations[TARGET])
-    return records, vocabularies, tuple(hierarchies)
+    return cuts, vocabularies, tuple(hierarchies)
 
 
 def cuts_of(rules: Alignment) -> dict[int, Callable[[str], str]]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import polars as pl
+
 from skosalign.core.alignment import Alignment
 from skosalign.core.errors import Notice, SkosalignError, report
 from skosalign.core.iris import namespace
@@ -141,7 +143,7 @@ def records_for(
     """The records to use with these rules, which supply any options that are not given."""
     resolver = resolver_for(source, target, options, rules)
     options = options.completed_from(rules)
-    return with_successors(gathered(opened(records, options), resolver, options), target)[0]
+    return with_successors(gathered(opened(records, options), resolver, options), target)
 
 
 def read_for(
@@ -159,11 +161,17 @@ def read_for(
     return records
 
 
-def with_successors(records: Records, target: Vocabulary | None) -> tuple[Records, dict[str, str]]:
-    """Replace each retired target that has one successor. Also returns those replacements."""
+def with_successors(records: Records, target: Vocabulary | None) -> Records:
+    """Replace each retired target that has one successor."""
     used = records.target["concept"]
-    if not target or not (successors := Release(target).replacements(used.unique().sort())):
-        return records, {}
-    report(Notice.of("Replaced target concepts, read as their successors", list(successors)))
+    if not (successors := successors_of(used, target)):
+        return records
     moved = records.target.with_columns(used.replace(successors)).unique().sort("record", "concept")
-    return replace(records, target=moved), successors
+    return replace(records, target=moved)
+
+
+def successors_of(used: pl.Series, target: Vocabulary | None) -> dict[str, str]:
+    """The successor of each of the concepts that is retired and has one."""
+    successors = Release(target).replacements(used.unique().sort()) if target else {}
+    report(Notice.of("Replaced target concepts, read as their successors", list(successors)))
+    return successors

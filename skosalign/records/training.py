@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import polars as pl
 
@@ -12,12 +13,15 @@ from skosalign.core.errors import InputError, Notice, report
 from skosalign.core.messages import counted
 from skosalign.core.records import Records
 from skosalign.core.vocabulary import Vocabulary
+from skosalign.io.workplace import Workplace
 from skosalign.records import batch, classes
 from skosalign.records.batch import SIDES, SOURCE, TARGET
+from skosalign.records.catalogue import MACHINE_MADE, Reading, Totals
 from skosalign.records.formats import marc21
+from skosalign.records.indexing import Indexing
 from skosalign.records.keys import fields_today
 from skosalign.records.options import RecordOptions
-from skosalign.records.read import RecordsInput, gathered, opened, resolver_for, with_successors
+from skosalign.records.read import RecordsInput, opened, resolver_for, successors_of
 from skosalign.records.resolving.implied import Forms
 from skosalign.records.resolving.lookup import is_subdivision
 from skosalign.records.resolving.resolver import remembered
@@ -33,14 +37,17 @@ from skosalign.vocabularies.releases import REPLACED, Release, labels_for, schem
 
 @dataclass(frozen=True)
 class TrainingData:
-    """All records, the `dually_indexed` ones that can be learned from, and their vocabularies.
+    """The records, as a `Catalogue` has them, and their vocabularies.
 
     Where no vocabulary was given, it is that of the headings in the records, if they have labels.
     `replacements` has the successor of each retired target, which the records now have instead.
     """
 
-    records: Records
     dually_indexed: Records
+    waiting: Records
+    indexing: Indexing
+    totals: Totals
+    used: tuple[pl.Series, pl.Series]
     source: Vocabulary | None
     target: Vocabulary | None
     options: RecordOptions
@@ -110,10 +117,11 @@ def read_training(
     target: "VocabularyInput | None",
     options: RecordOptions,
     depths: tuple[int, int] = (0, 0),
+    workplace: Workplace | None = None,
 ) -> TrainingData:
     """The records to learn from, with the classes of each side cut to its depth, unless it is 0."""
     source, target = read_vocabularies(source, target)
-    return training_from(opened(records, options), source, target, options, depths)
+    return training_from(opened(records, options), source, target, options, depths, workplace)
 
 
 def training_from(
@@ -122,19 +130,27 @@ def training_from(
     target: Vocabulary | None,
     options: RecordOptions,
     depths: tuple[int, int] = (0, 0),
+    workplace: Workplace | None = None,
 ) -> TrainingData:
-    """The records to learn from, in files that are already open."""
+    """The records to learn from, in files that are already open.
+
+    With a `workplace`, only a sample of very many records is held in memory.
+    """
     forms = Forms()
     resolver = resolver_for(source, target, options, forms=forms)
-    read, replacements = with_successors(gathered(files, resolver, options), target)
-    read = _without_deprecated(read, target)
+    read = Reading(files, resolver, options.machine_made, workplace)
+    report(resolver.notices.notices())
+    replacements = successors_of(_used(read.meanings, TARGET), target)
+    meanings = _renamed(read.meanings, TARGET, replacements)
+    meanings = _renamed(meanings, TARGET, dict.fromkeys(_deprecated(meanings, target)))
+    used = _used(meanings, SOURCE), _used(meanings, TARGET)
     schemes = [lookup.scheme for lookup in resolver.lookups]
     options = replace(options, source_scheme=schemes[SOURCE], target_scheme=schemes[TARGET])
     given = source is not None, target is not None
-    sides = zip(resolver.lookups, (source, target), (read.source, read.target), strict=True)
+    sides = zip(resolver.lookups, (source, target), used, strict=True)
     advice = [
-        publishers.advice(lookup.side, lookup.code, used["concept"].head(1000))
-        for lookup, given, used in sides
+        publishers.advice(lookup.side, lookup.code, own.gather_every(len(own) // 1000 + 1))
+        for lookup, given, own in sides
         if given is None
     ]
     source, target = (
@@ -142,11 +158,16 @@ def training_from(
         for vocabulary, side in ((source, SOURCE), (target, TARGET))
         for implied in [resolver.implied.get(side)]
     )
-    source, target = _excerpts(source, target, read, replacements)
-    read, (source, target), hierarchies = classes.to_depths(
-        read, [source, target], schemes, given, depths
+    source, target = _excerpts(source, target, used, replacements)
+    cuts, (source, target), hierarchies = classes.to_depths(
+        used, [source, target], schemes, given, depths
     )
-    both = dually_indexed(read, resolver.describe() or _unfilled(read, options))
+    for side, cut in enumerate(cuts):
+        meanings = _renamed(meanings, side, cut)
+    catalogue = read.catalogue(meanings)
+    both, totals = catalogue.dually_indexed, catalogue.totals
+    report(both.notices)
+    _check(totals, both.name, resolver.describe() or _unfilled(totals, options))
     reading = options.to_remember()
     for lookup in resolver.lookups:
         reading |= remembered(lookup)
@@ -154,8 +175,7 @@ def training_from(
     if pairs := [f"{old} {new}" for old, new in replacements.items() if merged[new] == 1]:
         reading[REPLACED] = " ".join(pairs)
     return TrainingData(
-        read,
-        both,
+        *catalogue,
         source,
         target,
         options,
@@ -167,52 +187,64 @@ def training_from(
     )
 
 
+def _used(meanings: pl.DataFrame, side: int) -> pl.Series:
+    return meanings.filter(side=side)["concept"].drop_nulls().unique(maintain_order=True)
+
+
+def _renamed(meanings: pl.DataFrame, side: int, names: Mapping[str, str | None]) -> pl.DataFrame:
+    if not names:
+        return meanings
+    renamed = pl.when(pl.col("side") == side).then(pl.col("concept").replace(names))
+    return meanings.with_columns(renamed.otherwise("concept"))
+
+
+def _deprecated(meanings: pl.DataFrame, target: Vocabulary | None) -> list[str]:
+    """No rule may lead to a concept that is no longer to be used."""
+    if target is None:
+        return []
+    found = list(filterfalse(Release(target).is_current, _used(meanings, TARGET).sort()))
+    report(Notice.of("Deprecated target concepts, for which no rule is learned", found))
+    return found
+
+
 def _excerpts(
-    source: Vocabulary | None, target: Vocabulary | None, records: Records, retired: Iterable[str]
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+    used: tuple[pl.Series, pl.Series],
+    retired: Iterable[str],
 ) -> tuple[Vocabulary | None, Vocabulary | None]:
     """Of a large vocabulary, only the part that can matter for the records is learned from."""
-    sources = records.source["concept"].unique()
+    sources, targets = used
     source = source and excerpt(source, sources)
     if target is not None and isinstance(target.concepts, Concepts):
         labels = [t.value for iri in sources for t in source.concept(iri).labels] if source else []
-        target = excerpt(target, [*records.target["concept"].unique(), *retired], labels)
+        target = excerpt(target, [*targets, *retired], labels)
     return source, target
 
 
-def _unfilled(records: Records, options: RecordOptions) -> str:
+def _unfilled(totals: Totals, options: RecordOptions) -> str:
     """A sentence on a column that the user named, if it gave no subjects."""
-    for side, annotations in zip(SIDES, (records.source, records.target), strict=True):
-        if (title := getattr(options, f"{side}_column")) and annotations.is_empty():
+    for side, having in zip(SIDES, (totals.with_source, totals.with_target), strict=True):
+        if (title := getattr(options, f"{side}_column")) and not having:
             return f'The column "{title}" is missing or has no subjects'
     return ""
 
 
 def dually_indexed(records: Records, hint: str = "") -> Records:
     """The records with concepts of both vocabularies, of which there must be some."""
-    ours = records.ids.filter(records.machine_made)
-    report(
-        Notice.of(
-            "Records whose target concepts another program or skosalign assigned, not used", ours
-        )
-    )
-    if not len(both := records.dually_indexed()):
+    report(Notice.of(MACHINE_MADE, records.ids.filter(records.machine_made)))
+    _check(Totals.of(records), records.name, hint)
+    return records.dually_indexed()
+
+
+def _check(totals: Totals, name: str, hint: str) -> None:
+    if not totals.dually_indexed:
         raise InputError(
-            records.name,
-            f"no record has concepts of both vocabularies. Of {counted(len(records), 'record')} "
-            f"read, {records.having(records.source).sum():,} had source concepts "
-            f"and {records.having(records.target).sum():,} had target concepts"
-            + f", but in {len(ours):,} a program had assigned them (see --machine-made)"
-            * bool(len(ours))
+            name,
+            f"no record has concepts of both vocabularies. Of {counted(totals.records, 'record')} "
+            f"read, {totals.with_source:,} had source concepts "
+            f"and {totals.with_target:,} had target concepts"
+            + f", but in {totals.machine_made:,} a program had assigned them (see --machine-made)"
+            * bool(totals.machine_made)
             + f". {hint}" * bool(hint),
         )
-    return both
-
-
-def _without_deprecated(records: Records, target: Vocabulary | None) -> Records:
-    """No rule may lead to a concept that is no longer to be used."""
-    if target is None:
-        return records
-    used = records.target["concept"].unique().sort()
-    deprecated = [iri for iri in used if not Release(target).is_current(iri)]
-    report(Notice.of("Deprecated target concepts, for which no rule is learned", deprecated))
-    return replace(records, target=records.target.filter(~pl.col("concept").is_in(deprecated)))

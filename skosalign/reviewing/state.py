@@ -128,7 +128,7 @@ class ReviewState:
         """Whether the sample is of the very records that the rules were learned from."""
         if not (self.index and self.sample and self.alignment.training) or self.sample.waiting:
             return False
-        return self.index.records.dually_indexed().digest() == self.alignment.training
+        return self.index.records.dually_indexed().have_digest(self.alignment.training)
 
     @cached_property
     def unlike(self) -> str:

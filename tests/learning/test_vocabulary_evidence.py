@@ -7,7 +7,7 @@ from helpers import EXAMPLE, VOCABULARIES, S, T, write_records
 
 import skosalign as sa
 from skosalign.core.vocabulary import Text
-from skosalign.learning.voting import counts
+from skosalign.learning.voting import counts, rules
 
 pick = random.Random(0)
 WORDS = ["".join(pick.choices("bcdfghklmnprtvwz", k=9)) for _ in range(1_200)]
@@ -99,33 +99,22 @@ def test_a_size_trades_rules_for_accuracy(alignment):
     assert few == pytest.approx(sizes[0].cutoff(sa.Aim(best_f1=True)).quality.f1, abs=0.08)
 
 
-def test_a_large_catalogue_needs_more_records_for_a_pair(alignment, monkeypatch):
+def test_the_default_spares_weak_pairs_but_no_single_concept(alignment, monkeypatch):
+    monkeypatch.setattr(rules, "SPARED", 0)
+    every = sa.learn(EXAMPLE / "records.tsv", **VOCABULARIES, subjects_only=True).alignment
+    spared = set(every) - set(alignment)
+    assert spared and all(rule.compound for rule in spared)
+    few, all_ = (sa.evaluate(a, EXAMPLE / "test.tsv", best_f1=True).f1 for a in (alignment, every))
+    assert few > all_ - 0.02
+
+
+def test_a_large_catalogue_needs_more_records_for_a_pair(monkeypatch):
+    options = VOCABULARIES | {"subjects_only": True, "max_rules": 1_000}
+    alignment = sa.learn(EXAMPLE / "records.tsv", **options).alignment
     monkeypatch.setattr(counts, "MANY_RECORDS", 100)
-    large = sa.learn(EXAMPLE / "records.tsv", **VOCABULARIES, subjects_only=True).alignment
-    fewest = [
-        min(r.support for r in rules if r.compound and r.hits) for rules in (alignment, large)
-    ]
+    large = sa.learn(EXAMPLE / "records.tsv", **options).alignment
+    fewest = [min(r.support for r in some if r.compound and r.hits) for some in (alignment, large)]
     assert fewest == [1, 3]
-
-
-def test_many_shards_on_a_dask_cluster_give_the_same_rules(alignment, monkeypatch):
-    from distributed import LocalCluster
-
-    monkeypatch.setattr(counts, "SHARD", 40)
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
-        learned = sa.learn(
-            EXAMPLE / "records.tsv",
-            cluster=cluster.scheduler_address,
-            **VOCABULARIES,
-            subjects_only=True,
-        )
-        assert cluster.scheduler.n_tasks > 5
-    assert learned.alignment == alignment
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,10 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import (
     EXAMPLE,
@@ -17,15 +19,17 @@ from helpers import (
     rule,
     write_records,
 )
-from scipy.sparse import csr_array
 from scipy.special import expit
 
 import skosalign as sa
+from skosalign.core.classes import Tree
 from skosalign.core.curve import Curve
-from skosalign.learning.voting import counts, model
-from skosalign.learning.voting.candidates import Candidates
+from skosalign.core.records import Records
+from skosalign.core.vocabulary import Concept, Text, Vocabulary
+from skosalign.learning.voting import model
 from skosalign.learning.voting.evidence import LeftOutRecord, evidence, leave_one_out
-from skosalign.learning.voting.hints import Hints, Texts, spelled_out
+from skosalign.learning.voting.gathering import gathered
+from skosalign.records.indexing import Indexing
 
 WORDS = ["coal", "mining", "gases", "water", "heat", "stars", "boats", "bees", "clocks"]
 
@@ -37,12 +41,22 @@ def random_candidates(records=60, without=None):
     source[np.arange(records), np.arange(records) % 9] = True
     target[np.arange(records), np.arange(records) % 5] = True
     kept = np.arange(records) != without
-    matrices = [csr_array(side[kept].astype(np.int32)) for side in (source, target)]
-    labels = WORDS, ["coal mining", "water", "x", "y", "z"]
-    texts = (Texts(side, [""] * len(side), csr_array((len(side), len(side)))) for side in labels)
-    singles, spelled = counts.count_singles(*matrices), spelled_out(*labels, "en")
-    pairs, hints = counts.count_pairs(*matrices, spelled), Hints.gather(*texts, singles.support)
-    return Candidates(*matrices, singles, pairs, hints, spelled), source
+    sides = (
+        pl.DataFrame({"record": record, "concept": [f"{prefix}{n}" for n in concept]})
+        for side, prefix in ((source, S), (target, T))
+        for record, concept in [np.nonzero(side[kept])]
+    )
+    indexing = Indexing.of(replace(Records.of(next(sides), int(kept.sum())), target=next(sides)))
+    vocabularies = (
+        Vocabulary(
+            {
+                f"{prefix}{n}": Concept(f"{prefix}{n}", (Text(label, "en"),))
+                for n, label in enumerate(labels)
+            }
+        )
+        for prefix, labels in ((S, WORDS), (T, ["coal mining", "water", "x", "y", "z"]))
+    )
+    return gathered(indexing, Tree(), *vocabularies)[0], source
 
 
 def test_the_example_needs_its_and(alignment):

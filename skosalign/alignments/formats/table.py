@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -24,7 +25,7 @@ from skosalign.core.errors import InputError, Notice
 from skosalign.core.expression import KEYWORDS, Words, coded, is_single
 from skosalign.core.iris import choose_prefixes, short_names
 from skosalign.core.messages import plain
-from skosalign.core.progress import meanwhile
+from skosalign.core.progress import in_threads, meanwhile
 from skosalign.io import checksums, files, tables
 from skosalign.io.detect import VERSION_KEY
 from skosalign.io.tables import Table
@@ -83,26 +84,27 @@ def _lines(alignment: Alignment, separator: str) -> Iterator[str | bytes]:
     filled = {c.name for one in (table, *names.values()) for c in one if c.count()}
     titles = [t for t in _HEADER if t in filled or t in _NEEDED or (t == CHECK and len(table))]
     yield from tables.line(titles, separator)
-    for part in table.iter_slices(_ROWS):
-        texts = pl.DataFrame(tables.as_text(part[t]) for t in ("relation", "reason") if t in titles)
-        rows = part.with_columns(
-            *tables.with_quotes(texts, separator),
-            *(
-                cells
-                for side in _SIDES
-                for cells in _side_cells(part[side], names[side], separator)
-            ),
-            accepted=pl.when("accepted").then(pl.lit("yes")),
-        )
-        rows = rows.with_columns(row_check(*rows["left_check", "right_check", "confidence"]))
-        file = io.BytesIO()
-        rows[titles].write_csv(file, include_header=False, separator=separator, quote_style="never")
-        yield file.getvalue()
+    yield from in_threads(partial(_rows, names, titles, separator), table.iter_slices(_ROWS))
     texts = below.result()
     blanks = (pl.lit(None, pl.String).alias(title) for title in titles[texts.width :])
     texts = texts.with_columns(*map(tables.as_text, texts[:, 1:]), *blanks)
     yield from tables.lines(texts, separator) if len(texts) else ()
     yield END + "\n"
+
+
+def _rows(
+    names: Mapping[str, pl.DataFrame], titles: list[str], separator: str, part: pl.DataFrame
+) -> bytes:
+    texts = pl.DataFrame(tables.as_text(part[t]) for t in ("relation", "reason") if t in titles)
+    rows = part.with_columns(
+        *tables.with_quotes(texts, separator),
+        *(cells for side in _SIDES for cells in _side_cells(part[side], names[side], separator)),
+        accepted=pl.when("accepted").then(pl.lit("yes")),
+    )
+    rows = rows.with_columns(row_check(*rows["left_check", "right_check", "confidence"]))
+    file = io.BytesIO()
+    rows[titles].write_csv(file, include_header=False, separator=separator, quote_style="never")
+    return file.getvalue()
 
 
 def _names(

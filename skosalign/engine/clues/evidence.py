@@ -7,9 +7,17 @@ from typing import Self, cast
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, eye_array
-from scipy.special import logit
 
-from skosalign.core.arrays import Flags, Floats, Ints, Weights, look_up_rows, lookup, unit_weights
+from skosalign.core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Weights,
+    logit,
+    look_up_rows,
+    lookup,
+    unit_weights,
+)
 from skosalign.core.clues import Clues, Kind
 from skosalign.core.records import Records
 from skosalign.engine.clues import terms

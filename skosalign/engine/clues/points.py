@@ -9,9 +9,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from skosalign.core.arrays import Floats, Ints, spans
+from skosalign.core.arrays import Floats, Ints, expit, spans
 from skosalign.core.clues import Kind, Line, Scale
 from skosalign.engine.clues.evidence import NO_VOTE, ClueIndex, Evidence, best_of, share_of
 from skosalign.engine.reasons import RIVALS, RULES, START

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from skosalign.core.arrays import Flags, Floats, Ints
+from skosalign.core.arrays import Flags, Floats, Ints, expit
 from skosalign.core.clues import Line, Scale
 from skosalign.core.curve import Curve
 from skosalign.engine.clues.points import OWN, among_rivals, total

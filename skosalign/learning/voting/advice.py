@@ -1,13 +1,16 @@
 """What the trusted links of concordances say about each possible rule."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from skosalign.core.arrays import Flags, Floats, Ints, Matrix, among, lookup
+from skosalign.core.arrays import Flags, Floats, Ints, Weights, among, lookup
 from skosalign.core.provenance import linked_reason
-from skosalign.core.records import Records
 from skosalign.learning.voting.hints import Compounds
+from skosalign.records.indexing import Indexing, Matrices
 
 #: The number of `Advice.features`. The first describes the left side alone.
 FEATURES = 5
@@ -16,38 +19,29 @@ _RELATION_PRIOR = 2
 
 
 def new_concepts(
-    links: pl.DataFrame | None, records: Records, sources: list[str], targets: list[str]
+    links: pl.DataFrame | None, used: Sequence[pl.Series], sources: list[str], targets: list[str]
 ) -> tuple[list[str], list[str]]:
     """The concepts of each side that the links have, but neither the records nor these lists."""
     if links is None:
         return [], []
     return (
-        list(
-            {*links["first"], *links["second"]}.difference(
-                sources, records.source["concept"].unique()
-            )
-        ),
-        list({*links["target"]}.difference(targets, records.target["concept"].unique())),
+        list({*links["first"], *links["second"]}.difference(sources, used[0])),
+        list({*links["target"]}.difference(targets, used[1])),
     )
 
 
 class Advice:
-    """The links that `trust.weigh` gives, between the numbers of `sources` and `targets`.
+    """The links that `trust.weigh` gives, between the numbers of the concepts in the `indexing`.
 
-    `source` and `target` say which record has which concept. `new_sources` and `new_targets` mark
+    `new_sources` and `new_targets` mark
     the concepts that only the links brought. Each matrix has a row for each single concept, then
     one for each pair that has links, and an empty one.
     """
 
     def __init__(
-        self,
-        links: pl.DataFrame,
-        names: tuple[pl.Series, pl.Series],
-        new: tuple[list[str], list[str]],
-        source: Matrix,
-        target: Matrix,
+        self, links: pl.DataFrame, indexing: Indexing, new: tuple[list[str], list[str]]
     ) -> None:
-        sources, targets = names
+        sources, targets = indexing.concepts
         self.new_sources: Flags = sources.is_in(new[0]).to_numpy()
         self.new_targets: Flags = targets.is_in(new[1]).to_numpy()
         links = links.with_columns(
@@ -83,10 +77,8 @@ class Advice:
         )
         self._best = self._rate.max(axis=1).toarray()
         self._width = np.diff(self._rate.indptr)
-        one, other = (source[:, part] for part in np.divmod(self._pairs, len(sources)))
-        by_pairs = one.multiply(other) @ self._rate[len(sources) : -1]
-        applies = csr_array(source @ self._rate[: len(sources)] + by_pairs).sign()
-        self._applied, self._confirmed = applies.sum(axis=0), applies.multiply(target).sum(axis=0)
+        uses = indexing.each_part(_tried, (self._pairs, self._rate))
+        self._applied, self._confirmed = reduce(np.add, uses)
 
     def features(
         self, parts: Ints, target: Ints, support: Ints, hits: Ints
@@ -121,3 +113,12 @@ class Advice:
         key = first * np.int64(self._concepts) + second
         place = np.where(among(key, self._pairs), self._pairs.searchsorted(key), len(self._pairs))
         return np.where(first == second, first, self._concepts + place)
+
+
+def _tried(shared: tuple[Ints, Weights], part: Matrices) -> Ints:
+    """For each target, on how many records a link to it applies, and how many of those have it."""
+    (pairs, rate), (source, target), concepts = shared, part, part.source.shape[1]
+    one, other = (source[:, column] for column in np.divmod(pairs, concepts))
+    by_pairs = one.multiply(other) @ rate[concepts:-1]
+    applies = csr_array(source @ rate[:concepts] + by_pairs).sign()
+    return np.array([applies.sum(axis=0), applies.multiply(target).sum(axis=0)], np.int64)

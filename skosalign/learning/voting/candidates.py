@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from skosalign.core.arrays import Flags, Floats, Ints, Matrix, Weights, distinct, lookup
+from skosalign.core.arrays import Flags, Floats, Ints, Weights, among, distinct
+from skosalign.learning.samples import only_as_used
 from skosalign.learning.voting.advice import Advice
 from skosalign.learning.voting.counts import CooccurrenceCounts, is_counted, pairs_in
-from skosalign.learning.voting.hints import Compounds, Hints
+from skosalign.learning.voting.hints import Hints
+from skosalign.records.indexing import Indexing
 
 #: A concept borrows a target that similar concepts have in this share of their records.
 MIN_BORROWED = 0.1
@@ -22,17 +24,20 @@ class Links:
     """What joins single source concepts to targets, in the order of `concept * targets + target`.
 
     A rare concept borrows from `similar` ones. `lent` is their weighted hits, and `lendable` is
-    their weighted number of records.
+    their weighted number of records. The last place of each column stands for no link.
     """
 
     def __init__(
-        self, singles: CooccurrenceCounts, hints: Hints, spelled: Compounds, advice: Advice | None
+        self, singles: CooccurrenceCounts, hints: Hints, wanted: Ints, advice: Advice | None
     ) -> None:
-        self._targets = hints.named.shape[1]
-        concept = np.repeat(np.arange(len(singles.key)), singles.width)
+        self._targets = np.int64(hints.named.shape[1])
+        concept = singles.left
         counted = is_counted(singles.hits, singles.support[concept] - 1)
-        places = concept[counted], singles.target[counted]
-        hits = csr_array((singles.hits[counted].astype(np.float32), places), hints.named.shape)
+        lends = (
+            counted & (np.bincount(hints.similar.indices, minlength=len(singles.key)) > 0)[concept]
+        )
+        places = concept[lends], singles.target[lends]
+        hits = csr_array((singles.hits[lends].astype(np.float32), places), hints.named.shape)
 
         per_record = diags_array(1 / (singles.support + 1).astype(np.float32))
         self.similar: Weights = csr_array(hints.similar.power(POWER) @ per_record)
@@ -47,39 +52,44 @@ class Links:
         seen = concept * self._targets + singles.target
         hinted = [borrowed, self._keys(hints.named), self._keys(hints.described)]
         hinted += [advice.singles] if advice else []
-        parts = (part * self._targets + spelled.target for part in (spelled.first, spelled.second))
-        self._key = distinct(seen, *hinted, *parts)
-        self.concept, self.target = (
-            column.astype(np.int32) for column in np.divmod(self._key, self._targets)
-        )
-        self.hits = self._column(seen, singles.hits)
-        self.focused_hits = self._column(seen, singles.focused_hits)
-        self.lent, self.named, self.described = (
-            lookup(matrix, self.concept, self.target)
-            for matrix in (lent, hints.named, hints.described)
-        )
-        self.best_named = np.zeros(len(singles.key), np.float32)
-        np.maximum.at(self.best_named, self.concept, self.named)
-        self.is_candidate = self._column(seen, counted)
+        unseen = distinct(*hinted, wanted, np.array([len(singles.key) * self._targets]))
+        unseen = unseen[~among(unseen, seen)]
+        at = np.searchsorted(seen, unseen)
+        self._key = np.insert(seen, at, unseen)
+        del seen, concept
+        self.hits: Ints = np.insert(singles.hits, at, 0)
+        self.focused_hits: Floats = np.insert(singles.focused_hits, at, 0)
+        self.is_candidate: Flags = np.insert(counted, at, False)
         self.is_candidate[np.searchsorted(self._key, np.concatenate(hinted))] = True
+        self.lent, self.named, self.described = map(
+            self._column, (lent, hints.named, hints.described)
+        )
+        self.best_named: Floats = hints.named.max(axis=1).toarray()
+
+    def candidates(self) -> tuple[Ints, Ints]:
+        """How many candidates each concept has, and their targets."""
+        keys = self._key[self.is_candidate]
+        starts = np.searchsorted(keys, np.arange(len(self.lendable) + 1) * self._targets)
+        keys %= self._targets
+        return np.diff(starts), keys.astype(np.int32)
 
     def find(self, concept: Ints, target: Ints) -> Ints:
-        """The place of each link, which must exist."""
-        return np.searchsorted(self._key, concept * np.int64(self._targets) + target)
-
-    def hits_of(self, concept: Ints, target: Ints) -> Ints:
-        """The records that have both, whether or not there is a link."""
-        place = self.find(concept, target).clip(max=len(self._key) - 1)
-        linked = (self.concept[place] == concept) & (self.target[place] == target)
-        return np.asarray(self.hits[place] * linked)
+        """The place of each link."""
+        key = concept * self._targets + target
+        place = np.searchsorted(self._key, key)
+        return np.where(self._key[place] == key, place, -1)
 
     def _keys(self, matrix: Weights) -> Ints:
         rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
         return np.asarray(rows * self._targets + matrix.indices)
 
-    def _column(self, keys: Ints, values: NDArray[Any]) -> NDArray[Any]:
-        column = np.zeros(len(self._key), values.dtype)
-        column[np.searchsorted(self._key, keys)] = values
+    def _column(self, matrix: Weights) -> Floats:
+        column, keys = np.zeros(len(self._key), np.float32), self._key[:-1]
+        if matrix.nnz:
+            starts = np.searchsorted(keys, np.arange(matrix.shape[0] + 1) * self._targets)
+            links = csr_array((column[:-1] + 1, keys % self._targets, starts), matrix.shape)
+            own = csr_array(links.multiply(matrix))
+            column[np.searchsorted(keys, self._keys(own))] = own.data
         return column
 
 
@@ -88,44 +98,48 @@ class Candidates:
 
     Candidate `j` is `left[j]` → `target[j]`, and those of one left side begin at its `starts`.
     They include all that would be rules with any one record left out.
-    The counts are those of `CooccurrenceCounts`.
+    The counts are those of `CooccurrenceCounts`, from so many `records`, of which `frequency` have
+    each target. `source` and `carried` have the concepts of a sample of those records.
     """
 
     def __init__(
         self,
-        source: Matrix,
-        target: Matrix,
+        indexing: Indexing,
+        frequency: Ints,
+        links: Links,
         singles: CooccurrenceCounts,
         pairs: CooccurrenceCounts,
         hints: Hints,
-        spelled: Compounds,
         advice: Advice | None = None,
     ) -> None:
-        self.advice = advice
-        self.source, self.carried, self.hints = source, target, hints
-        self.frequency: Ints = np.bincount(target.indices, minlength=target.shape[1])
-        self.links = links = Links(singles, hints, spelled, advice)
+        (self.source, self.carried), self.records = indexing.sample, indexing.records
+        self.frequency, self.links, self.hints, self.advice = frequency, links, hints, advice
         self._pairs = pairs.key
+        sources = singles.support[~advice.new_sources] if advice else singles.support
+        targets = frequency[~advice.new_targets] if advice else frequency
+        self.has_only_used_sources, self.has_only_used_targets = map(
+            only_as_used, (sources, targets)
+        )
 
         def both(of_singles: NDArray[Any], of_pairs: NDArray[Any]) -> NDArray[Any]:
             return np.concatenate([of_singles, of_pairs], dtype=of_pairs.dtype)
 
         self.first, self.second = (
             part.astype(np.int32)
-            for part in np.divmod(both(singles.key, pairs.key), source.shape[1])
+            for part in np.divmod(both(singles.key, pairs.key), len(singles.key))
         )
         self.support: Ints = both(singles.support, pairs.support)
         self.focus: Floats = both(singles.focus, pairs.focus)
         self.breadth: Floats = both(singles.breadth, pairs.breadth)
 
-        kept = links.is_candidate
-        width = both(np.bincount(links.concept[kept], minlength=len(singles.key)), pairs.width)
+        kept, (width, linked) = links.is_candidate, links.candidates()
+        width = both(width, pairs.width)
         self.starts: Ints = np.append(0, width.cumsum())
         self.left = np.repeat(np.arange(len(width), dtype=np.int32), width)
-        self.target: Ints = both(links.target[kept], pairs.target)
+        self.target: Ints = both(linked, pairs.target)
         self.hits: Ints = both(links.hits[kept], pairs.hits)
         self.focused_hits: Floats = both(links.focused_hits[kept], pairs.focused_hits)
-        self.spelled: Flags = both(np.zeros(np.count_nonzero(kept), bool), pairs.spelled)
+        self.spelled: Flags = both(np.zeros(len(linked), bool), pairs.spelled)
         #: Marks the left sides that spell out any target.
         self.spells = np.zeros(len(width), bool)
         self.spells[self.left[self.spelled]] = True

@@ -1,7 +1,7 @@
 """What the training records show of classifications: families of source classes, and one class."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from skosalign.core.classes import FAMILY, Classes, Tree
 from skosalign.core.curve import wilson
 from skosalign.core.records import Records
 from skosalign.core.vocabulary import Vocabulary
-from skosalign.engine.classes import families_of, with_links
+from skosalign.engine.classes import families_of
 from skosalign.vocabularies.hierarchy import Hierarchy, is_classification, tree_of
 
 #: Records "nearly always" have one class if this share does, by a standard error.
@@ -18,15 +18,18 @@ NEARLY_ALWAYS = 0.9
 MAX_STATED = 12_000
 
 
-def classes_of(records: Records, source: Vocabulary | None, target: Vocabulary | None) -> Classes:
+def classes_of(
+    records: Records,
+    used: Iterable[pl.Series],
+    source: Vocabulary | None,
+    target: Vocabulary | None,
+) -> Classes:
     """The hierarchy of the source, and whether the records have a single class.
 
     A vocabulary is taken for a classification if it has notations, or if it has a hierarchy and
     the records have one of its concepts each. In a thesaurus, rare concepts borrow by `hints`.
     """
-    sources, targets = (
-        side["concept"].unique().to_list() for side in (records.source, records.target)
-    )
+    sources, targets = (concepts.to_list() for concepts in used)
     tree = tree_of(source, sources)
     if tree and (_one_each(records.source) or is_classification(source, sources)):
         tree = Hierarchy(tree, sources).needed_for([*sources, *tree.concepts])
@@ -44,14 +47,13 @@ def _one_each(annotations: pl.DataFrame) -> bool:
     return wilson(int((sizes == 1).sum()), len(sizes), -1) >= NEARLY_ALWAYS
 
 
-def with_families(records: Records, tree: Tree) -> Records:
-    """The records, with the families of their source classes.
+def families(used: pl.Series, tree: Tree) -> list[tuple[str, str]]:
+    """Each of the source classes in use, with each of its families.
 
     A family is worth counting where the classes in use branch. Any other would repeat one below.
     """
     if not tree:
-        return records
-    used: pl.Series = records.source["concept"].unique()
+        return []
     hierarchy = Hierarchy(tree, used.to_list())
     branches: defaultdict[str, set[str]] = defaultdict(set)
     for concept in used:
@@ -59,6 +61,5 @@ def with_families(records: Records, tree: Tree) -> Records:
         for lower in (concept, *hierarchy.ancestors(concept)):
             for upper in hierarchy.above(lower):
                 branches[upper].add(lower)
-    families = {head + FAMILY for head, below in branches.items() if len(below) > 1}
-    links = ((one, family) for one in used for family in families_of(one, hierarchy, families))
-    return replace(records, source=with_links(records.source, links))
+    worth = {head + FAMILY for head, below in branches.items() if len(below) > 1}
+    return [(one, family) for one in used for family in families_of(one, hierarchy, worth)]

@@ -1,14 +1,16 @@
-"""Counts each single source concept, and each pair seen together, against the targets."""
+"""Counts each single source concept, and each pair seen together, against the targets.
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+The source concepts are cut into ranges. The records that have a concept of one range are a
+*shard*, which is all that it takes to count those concepts and the pairs that begin with them.
+"""
+
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import isqrt
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from skosalign.core.arrays import (
     Flags,
@@ -16,14 +18,16 @@ from skosalign.core.arrays import (
     Ints,
     Matrix,
     Weights,
+    among,
     distinct,
     empty,
     incidence,
     spans,
 )
-from skosalign.core.errors import SkosalignError
 from skosalign.core.progress import with_progress
-from skosalign.learning.voting.hints import Compounds
+from skosalign.io.workplace import Kept, Shelf
+from skosalign.learning.voting.hints import MAX_SUPPORT, Compounds
+from skosalign.records.indexing import Indexing, Matrices
 
 #: Records with more source concepts than this count for single concepts only, as the number of
 #: pairs grows with the square of the length, while each of them says less.
@@ -37,9 +41,9 @@ MIN_PAIR_FOCUS = 0.16
 #: From so many records on, a pair needs two of them; from four times as many, three; and so on.
 #: Rarer pairs would fill the memory, and then lose to other rules anyway.
 MANY_RECORDS = 2_000_000
-#: About so many pairs in records are counted at a time.
-SHARD = 2_000_000
-_TIMEOUT = 20
+#: A shard has at most about so many concepts and pairs in records. Fewer records make fewer
+#: shards, but not under the second number, unless those would be tiny.
+SHARD, _FEW_SHARDS, _TINY_SHARD = 1_500_000, 8, 30_000
 
 
 class CooccurrenceCounts(NamedTuple):
@@ -60,65 +64,58 @@ class CooccurrenceCounts(NamedTuple):
     focused_hits: Floats
     spelled: Flags  # by the labels of the left side
 
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        columns = list(zip(*parts, strict=True))
+        return cls._make(np.concatenate(columns.pop(0)) for _ in cls._fields)
 
-class Shard(NamedTuple):
-    """All that is needed to count the pairs whose first concept is from `low` up to `high`."""
+    @property
+    def left(self) -> Ints:
+        """The left side of each target."""
+        return np.repeat(np.arange(len(self.key), dtype=np.int32), self.width)
 
-    source: Matrix
-    target: Matrix
-    low: int
-    high: int
-    least_support: int
+    def only(self, kept: Flags) -> "CooccurrenceCounts":
+        """With only these targets."""
+        width = np.bincount(self.left[kept], minlength=len(self.key)).astype(np.int32)
+        return CooccurrenceCounts._make([*self[:4], width, *(column[kept] for column in self[5:])])
+
+
+class Wanted(NamedTuple):
+    """Pairs that are `spelled` out are counted even if they are rare, and so are the `links`,
+    which are `concept * targets + target`. The `unpaired` concepts are in no pair."""
+
     spelled: Compounds
+    links: Ints
     unpaired: Flags
 
 
-#: Like `map`, perhaps on other cores or machines.
-Mapper: TypeAlias = Callable[
-    [Callable[[Shard], CooccurrenceCounts], Iterable[Shard]], Iterable[CooccurrenceCounts]
-]
+class Shards:
+    """`uses` says how many records have each concept of either side."""
 
+    def __init__(self, indexing: Indexing) -> None:
+        self._indexing, self._ranges = indexing, _ranges(indexing)
+        self._parts: list[list[Kept[Matrices]]] = []
+        self.uses = [np.zeros(len(concepts), np.int64) for concepts in indexing.concepts]
+        dealt = indexing.each_part(_dealt, (indexing.workplace.shelf, self._ranges))
+        for shards, uses in with_progress(dealt, len(indexing.parts)):
+            self._parts.append(shards)
+            for total, (concepts, often) in zip(self.uses, uses, strict=True):
+                total[concepts] += often
 
-def in_turn(
-    submit: Callable[..., Any],
-    workers: int,
-    count: Callable[[Shard], CooccurrenceCounts],
-    shards: Iterable[Shard],
-) -> Iterator[CooccurrenceCounts]:
-    """A `Mapper` that has only a few shards under way, so that no machine holds them all."""
-    running: deque[Any] = deque()
-    for shard in shards:
-        running.append(submit(count, shard))
-        if len(running) > workers:
-            yield running.popleft().result()
-    yield from (future.result() for future in running)
+    def count(self, wanted: Wanted) -> tuple[CooccurrenceCounts, CooccurrenceCounts]:
+        """The single concepts and the pairs.
 
-
-def count_singles(source: Matrix, target: Matrix) -> CooccurrenceCounts:
-    """Every concept, with every target that it was ever seen with."""
-    width = source.shape[1]
-    none = empty((width, target.shape[1]))
-    return _counts(np.arange(width) * (width + 1), csr_array(source.T), source, target, none)
-
-
-def count_pairs(
-    source: Matrix,
-    target: Matrix,
-    spelled: Compounds,
-    mapper: Mapper = map,
-    unpaired: Flags | None = None,
-) -> CooccurrenceCounts:
-    """The pairs and targets that make a rule, or would with any one record left out.
-
-    The concepts that are marked as `unpaired` are in none.
-    """
-    unpaired = np.zeros(source.shape[1], bool) if unpaired is None else unpaired
-    pairs = np.bincount(source.indices, _later(source)[1], source.shape[1]).cumsum()
-    cuts = np.searchsorted(pairs, np.linspace(0, pairs[-1], int(pairs[-1] // SHARD) + 3)[1:-1])
-    ranges = list(pairwise(np.unique([0, *cuts, source.shape[1]]).tolist()))
-    shards = _shards(source, target, spelled, unpaired, ranges)
-    parts = list(with_progress(mapper(_count_shard, shards), len(ranges)))
-    return CooccurrenceCounts._make(map(np.concatenate, zip(*parts, strict=True)))
+        They have the targets that make a rule, or would with any one record left out. Single
+        concepts also have those that any rule may need to know of.
+        """
+        shards = zip(self._ranges, zip(*self._parts, strict=True), strict=True)
+        shared = wanted, least_pair_support(self._indexing.records)
+        counted = with_progress(
+            self._indexing.workplace.map(_count, shards, shared), len(self._ranges)
+        )
+        sides = [list(side) for side in zip(*counted, strict=True)]
+        singles, pairs = (CooccurrenceCounts.joined(_emptying(side)) for side in sides)
+        return singles, pairs
 
 
 def least_pair_support(records: int) -> int:
@@ -129,6 +126,11 @@ def is_counted(hits: Ints, support: Ints) -> Flags:
     """Whether so many hits make a rule."""
     repeated = (hits > 1) | ((hits == 1) & (support <= MAX_SUPPORT_FOR_ONE_HIT))
     return np.asarray(repeated & (hits >= MIN_SHARE * support))
+
+
+def focus_of(source: Matrix) -> Floats:
+    """That of each record. It is rounded, so that its sums do not depend on their order."""
+    return np.asarray(np.round(2**24 / np.diff(source.indptr)) / 2**24)
 
 
 def pairs_in(source: Matrix, low: int, high: int) -> tuple[Ints, Ints]:
@@ -148,64 +150,87 @@ def _later(source: Matrix) -> tuple[Ints, Ints]:
     return record, np.asarray(later * (lengths <= MAX_PAIRED)[record])
 
 
-def _shards(
-    source: Matrix,
-    target: Matrix,
-    spelled: Compounds,
-    unpaired: Flags,
-    ranges: Iterable[tuple[int, int]],
-) -> Iterator[Shard]:
-    having = source.T.tocsr()
-    for low, high in ranges:
-        needed = np.zeros(source.shape[0], bool)
-        needed[having.indices[having.indptr[low] : having.indptr[high]]] = True
-        own = slice(*np.searchsorted(spelled.first, [low, high]))
-        yield Shard(
-            source[needed],
-            target[needed],
-            low,
-            high,
-            least_pair_support(source.shape[0]),
-            Compounds._make(c[own] for c in spelled),
-            unpaired,
-        )
+def _emptying(parts: list[CooccurrenceCounts]) -> Iterator[CooccurrenceCounts]:
+    """Each part, which the list then no longer keeps in memory."""
+    while parts:
+        yield parts.pop(0)
 
 
-def _count_shard(shard: Shard) -> CooccurrenceCounts:
-    source, target, low, high, least_support, spelled, unpaired = shard
+def _ranges(indexing: Indexing) -> list[tuple[int, int]]:
+    """Ranges of source concepts with about as much work each, to judge by the sample."""
+    source = indexing.sample.source
+    work = np.bincount(source.indices, _later(source)[1] + 1, source.shape[1]).cumsum()
+    total = int(work[-1]) * indexing.records // source.shape[0]
+    count = max(total // SHARD, min(total // _TINY_SHARD, _FEW_SHARDS), 1)
+    cuts = np.searchsorted(work, np.linspace(0, work[-1], count + 1)[1:-1])
+    return list(pairwise(np.unique([0, *cuts, source.shape[1]]).tolist()))
+
+
+def _dealt(
+    shared: tuple[Shelf, list[tuple[int, int]]], part: Matrices
+) -> tuple[list[Kept[Matrices]], list[Ints]]:
+    """The part's share of each shard, and for each side its concepts and their uses."""
+    (shelf, ranges), source = shared, part.source
+    shard = np.searchsorted([high for _, high in ranges], source.indices, "right")
+    members = incidence(shard, _later(source)[0], (len(ranges), source.shape[0]))
+    each = (members.indices[start:stop] for start, stop in pairwise(members.indptr))
+    uses: list[Ints] = [np.array(np.unique_counts(side.indices), np.int32) for side in part]
+    return shelf.put(Matrices._make(side[records] for side in part) for records in each), uses
+
+
+def _count(
+    shared: tuple[Wanted, int], shard: tuple[tuple[int, int], Iterable[Kept[Matrices]]]
+) -> tuple[CooccurrenceCounts, CooccurrenceCounts]:
+    (wanted, least_support), ((low, high), parts) = shared, shard
+    records = Matrices._make(map(vstack, zip(*(part() for part in parts), strict=True)))
+    return _singles(records, low, high, wanted), _pairs(records, low, high, wanted, least_support)
+
+
+def _singles(records: Matrices, low: int, high: int, wanted: Wanted) -> CooccurrenceCounts:
+    """A common concept that was seen with a target only once is not linked to it."""
+    (source, target), concepts = records, np.arange(low, high)
+    matched, none = csr_array(source[:, low:high].T), empty((high - low, target.shape[1]))
+    counts = _counts(concepts * (source.shape[1] + 1), matched, records, none)
+    left = counts.left
+    is_wanted = among(concepts[left] * target.shape[1] + counts.target, wanted.links)
+    return counts.only((counts.hits > 1) | (counts.support <= MAX_SUPPORT)[left] | is_wanted)
+
+
+def _pairs(
+    records: Matrices, low: int, high: int, wanted: Wanted, least_support: int
+) -> CooccurrenceCounts:
+    (source, target), unpaired = records, wanted.unpaired
+    own = slice(*np.searchsorted(wanted.spelled.first, [low, high]))
+    spelled = Compounds._make(column[own] for column in wanted.spelled)
     record, key = pairs_in(source, low, high)
     if unpaired.any():
         kept = ~(unpaired[key // source.shape[1]] | unpaired[key % source.shape[1]])
         record, key = record[kept], key[kept]
-    order = np.argsort(key, kind="stable")
+    order = np.argsort(key)
     record, key = record[order], key[order]
     starts = np.flatnonzero(np.diff(key, prepend=-1))
-    focus = np.add.reduceat(1 / np.diff(source.indptr)[record], starts)
+    focus = np.add.reduceat(focus_of(source)[record], starts)
     frequent = np.diff(starts, append=len(key)) >= least_support
-    wanted = spelled.first * source.shape[1] + spelled.second
-    keys = distinct(key[starts][(focus >= MIN_PAIR_FOCUS) & frequent], wanted)
+    named = spelled.first * source.shape[1] + spelled.second
+    keys = distinct(key[starts][(focus >= MIN_PAIR_FOCUS) & frequent], named)
 
     starts, stops = (np.searchsorted(key, keys, side) for side in ("left", "right"))
     place, left = spans(starts, stops - starts)
     matched = incidence(left, record[place], (len(keys), source.shape[0]))
-    marks = incidence(np.searchsorted(keys, wanted), spelled.target, (len(keys), target.shape[1]))
-    counts = _counts(keys, matched, source, target, marks)
-    left = np.repeat(np.arange(len(keys)), counts.width)
-    kept = is_counted(counts.hits, counts.support[left] - 1) | counts.spelled
-    width = np.bincount(left[kept], minlength=len(keys)).astype(np.int32)
-    return CooccurrenceCounts._make([*counts[:4], width, *(column[kept] for column in counts[5:])])
+    marks = incidence(np.searchsorted(keys, named), spelled.target, (len(keys), target.shape[1]))
+    counts = _counts(keys, matched, records, marks)
+    return counts.only(is_counted(counts.hits, counts.support[counts.left] - 1) | counts.spelled)
 
 
-def _counts(
-    key: Ints, matched: Matrix, source: Matrix, target: Matrix, spelled: Matrix
-) -> CooccurrenceCounts:
-    focus = 1 / np.diff(source.indptr)
+def _counts(key: Ints, matched: Matrix, records: Matrices, spelled: Matrix) -> CooccurrenceCounts:
+    focus, target = focus_of(records.source), records.target
     # One matrix does for three. Its real part counts records, with a half for what is spelled
     # out, and its imaginary part adds up their focus.
     data = 1 + 1j * focus[matched.indices]
     sums: Weights = csr_array((data, matched.indices, matched.indptr), shape=matched.shape) @ target
     sums.sort_indices()
-    sums = csr_array(sums + spelled / 2)
+    sums = csr_array(sums + spelled / 2) if spelled.nnz else sums
+    hits = sums.data.real.astype(np.int32)
     return CooccurrenceCounts(
         key,
         np.diff(matched.indptr).astype(np.int32),
@@ -213,31 +238,7 @@ def _counts(
         np.asarray(matched @ np.diff(target.indptr), np.float32),
         np.diff(sums.indptr).astype(np.int32),
         sums.indices.astype(np.int32),
-        sums.data.real.astype(np.int32),
+        hits,
         sums.data.imag.astype(np.float32),
-        sums.data.real % 1 > 0,
+        sums.data.real > hits,
     )
-
-
-def on_cluster(address: str) -> Mapper:
-    """Its workers need the same release of skosalign."""
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise SkosalignError("--cluster needs Dask: pip install '.[cluster]'") from error
-
-    def mapper(
-        count: Callable[[Shard], CooccurrenceCounts], shards: Iterable[Shard]
-    ) -> Iterator[CooccurrenceCounts]:
-        try:
-            with Client(address, timeout=_TIMEOUT, set_as_default=False) as client:
-                client.wait_for_workers(1, _TIMEOUT)
-
-                def submit(count: Callable[[Shard], CooccurrenceCounts], shard: Shard) -> Any:
-                    return client.submit(count, *client.scatter([shard], hash=False), pure=False)
-
-                yield from in_turn(submit, sum(client.nthreads().values()), count, shards)
-        except (OSError, ValueError, ImportError, CancelledError, KilledWorker) as error:
-            raise SkosalignError(f"the Dask cluster at {address} failed: {error}") from error
-
-    return mapper

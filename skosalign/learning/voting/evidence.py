@@ -8,9 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skosalign.core.arrays import Flags, Floats, Ints, Weights, lookup, spans
-from skosalign.learning.samples import only_as_used
 from skosalign.learning.voting.candidates import BORROWING_PRIOR, MIN_BORROWED, Candidates
-from skosalign.learning.voting.counts import MIN_PAIR_FOCUS, is_counted, least_pair_support
+from skosalign.learning.voting.counts import (
+    MIN_PAIR_FOCUS,
+    focus_of,
+    is_counted,
+    least_pair_support,
+)
 from skosalign.text.vectors import trigram_count
 
 FEATURES = 33
@@ -35,6 +39,10 @@ class Evidence(NamedTuple):
     expected: Floats
     of_family: Flags
     features: Floats
+
+    @property
+    def is_pair(self) -> Flags:
+        return self.features[:, 0] > 0
 
     def take(self, rows: Ints) -> "Evidence":
         features = self.features.T.take(rows, axis=1).T  # stored column by column, which is quicker
@@ -69,7 +77,8 @@ def evidence(known: Candidates, rule: Ints, gone: LeftOutRecord) -> tuple[Flags,
     pair = parts[0] != parts[1]
     link = links.find(parts, target)
     part_support = np.maximum(known.support[parts] - gone.record, _NEARLY_NONE, dtype=np.float32)
-    part_hits = links.hits[link].astype(np.float32) - hit
+    # A concept that has no link to the target was seen with it at most in the pair's one record.
+    part_hits = np.maximum(links.hits[link], known.hits[rule], dtype=np.float32) - hit
     lendable = np.maximum(links.lendable[parts] - gone.similar, 0) + np.float32(BORROWING_PRIOR)
     borrowed = np.maximum(links.lent[link] - hit * gone.similar, 0) / lendable
     named, described = np.maximum(*links.named[link]), np.maximum(*links.described[link])
@@ -121,7 +130,7 @@ def evidence(known: Candidates, rule: Ints, gone: LeftOutRecord) -> tuple[Flags,
     ]
     hinted = (named > 0) | (described > 0) | (borrowed[0] >= MIN_BORROWED)
     counted = is_counted(hits, support)
-    paired = (focus >= MIN_PAIR_FOCUS) & (support >= least_pair_support(known.source.shape[0]))
+    paired = (focus >= MIN_PAIR_FOCUS) & (support >= least_pair_support(known.records))
     is_rule = np.where(pair, (counted & paired) | known.spelled[rule], counted | hinted)
     odds = np.log(right / (tried + 1 - hits + 2 * unseen), dtype=np.float32)
     expected: Floats = np.zeros(len(rule), np.float32)
@@ -203,14 +212,15 @@ class LeaveOneOutBatch:
         )
 
     def split(self, firings: int) -> Iterator[Self]:
-        """Batches of whole records, each with about so many firings."""
+        """Batches of whole records, each with about so many firings. They share the evidence."""
         record = self.ballot_record[self.ballot]
-        cuts = np.unique(np.searchsorted(record, record[::firings]))
-        for part in np.split(np.arange(len(record)), cuts[1:]) if len(record) else ():
-            ballot, own = self.ballot[part], record[part] - record[part[0]]
+        even = np.linspace(0, len(record), max(round(len(record) / firings), 1), False, dtype=int)
+        cuts = np.unique(np.searchsorted(record, record[even])) if len(record) else ()
+        for part in map(slice, cuts, [*cuts[1:], None]):
+            ballot, own = self.ballot[part], record[part] - record[part.start]
             yield self.of(
                 (int(own[-1]) + 1, 0),
-                self.evidence.take(part),
+                Evidence._make(column[part] for column in self.evidence),
                 self.hit[part],
                 own,
                 ballot - ballot.min(),
@@ -223,9 +233,6 @@ def leave_one_out(known: Candidates, records: Ints) -> LeaveOneOutBatch:
     source, carried = known.source[records], known.carried[records]
     record, left = known.matched(records)
     rule, ballot = spans(known.starts[left], known.starts[left + 1] - known.starts[left])
-    key = record[ballot] * np.int64(carried.shape[1]) + known.target[rule]
-    order = np.argsort(key, kind="stable")
-    key, rule, ballot = key[order], rule[order], ballot[order]
     owner = record[ballot]
     hit = lookup(carried, owner, known.target[rule])
 
@@ -234,21 +241,20 @@ def leave_one_out(known: Candidates, records: Ints) -> LeaveOneOutBatch:
     among_similar: Weights = csr_array((weights, source.indices, source.indptr), shape=source.shape)
     parts = known.first, known.second
     similar = [lookup(among_similar, record, part[left]) for part in parts]
-    lengths, breadths = (np.diff(rows.indptr).astype(np.float32) for rows in (source, carried))
-    gone = LeftOutRecord(
-        1, hit, 1 / lengths[owner], breadths[owner], np.array(similar, np.float32)[:, ballot]
-    )
+    focus, breadth = focus_of(source).astype(np.float32), np.diff(carried.indptr).astype(np.float32)
+    lent = np.array(similar, np.float32)[:, ballot]
+    gone = LeftOutRecord(1, hit, focus[owner], breadth[owner], lent)
     is_rule, found = evidence(known, rule, gone)
     # A concordance that brings concepts of its own would have them without this record too.
     advice, linked = known.advice, found.expected > 0
-    new = advice.new_targets if advice else np.zeros(carried.shape[1], bool)
-    if only_as_used(known.frequency[~new]):
-        is_rule &= (known.frequency[known.target[rule]] > hit) | (linked & new.any())
-    new = advice.new_sources if advice else np.zeros(source.shape[1], bool)
-    if only_as_used(known.support[: source.shape[1]][~new]):
-        repeated = np.minimum(*(known.support[part[left]] for part in parts))[ballot] > 1
-        is_rule &= repeated | (linked & new.any())
+    if known.has_only_used_targets:
+        stays = linked & bool(advice and advice.new_targets.any())
+        is_rule &= (known.frequency[known.target[rule]] > hit) | stays
+    if known.has_only_used_sources:
+        stays = linked & bool(advice and advice.new_sources.any())
+        is_rule &= (np.minimum(*(known.support[part[left]] for part in parts))[ballot] > 1) | stays
     kept = np.flatnonzero(is_rule)
+    kept = kept[np.argsort((owner * carried.shape[1] + known.target[rule])[kept], kind="stable")]
     sizes = len(records), carried.nnz
     key = records[owner] * np.int64(carried.shape[1]) + known.target[rule]
     return LeaveOneOutBatch.of(

@@ -1,6 +1,6 @@
 """What the vocabularies suggest for source concepts that the records say little about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -77,12 +77,13 @@ class Texts:
     above: Weights
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary | None, iris: Iterable[str], language: str) -> Self:
+    def of(cls, vocabulary: Vocabulary | None, iris: Collection[str], language: str) -> Self:
         """All are empty without a vocabulary."""
-        known, iris = vocabulary.concepts if vocabulary else {}, list(iris)
-        blank = Concept("")
+        if vocabulary is None:
+            return cls([""] * len(iris), [""] * len(iris), empty((len(iris), len(iris))))
+        known, blank, iris = vocabulary.concepts, Concept(""), list(iris)
         concepts = [known.get(iri, blank) for iri in iris]
-        number = {iri: n for n, iri in enumerate(iris)} if known else {}
+        number = {iri: n for n, iri in enumerate(iris)}
         links = [(n, number[b]) for n, c in enumerate(concepts) for b in c.broader if b in number]
         lower, upper = np.array(links, np.int64).reshape(-1, 2).T
         return cls(

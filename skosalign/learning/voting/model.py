@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
-from skosalign.core.arrays import Floats, Ints
+from skosalign.core.arrays import Floats, Ints, expit, logit
 from skosalign.core.progress import meanwhile
 from skosalign.core.rule import expected_uses
 from skosalign.engine.vote import DOUBT, UNIT
@@ -110,12 +109,13 @@ class Model:
         self._vote_network = Network(features, 2, random)
         self._prior_network = Network(features, 2, random)
         self._influence_network = Network(features, 1, random)
-        seen = np.concatenate(
-            [t.evidence.features for t in batches] or [np.zeros((1, features), np.float32)]
-        )
+        self.is_fitted = bool(batches)
         self._knows_unseen = sum((t.evidence.support == 0).sum() for t in batches) >= _ENOUGH_UNSEEN
-        self._low, self._high = seen.min(axis=0), seen.max(axis=0)
-        seen = seen[:: len(seen) // 50_000 + 1]
+        each = [t.evidence.features for t in batches] or [np.zeros((1, features), np.float32)]
+        self._low = np.min([rows.min(axis=0) for rows in each], axis=0)
+        self._high = np.max([rows.max(axis=0) for rows in each], axis=0)
+        step = sum(map(len, each)) // 50_000 + 1
+        seen = np.concatenate([rows[::step] for rows in each])
         self._mean, self._scale = seen.mean(axis=0), np.maximum(seen.std(axis=0), 0.1)
 
     def draft(self, batches: Sequence[LeaveOneOutBatch]) -> None:
@@ -131,7 +131,7 @@ class Model:
 
     def worth(self, evidence: Evidence) -> Floats:
         """How much each rule is expected to change, in as many new records as were learned from."""
-        uses = expected_uses(evidence.support, pair=evidence.features[:, 0] > 0)
+        uses = expected_uses(evidence.support, evidence.is_pair)
         uses *= (evidence.support > 0) | (evidence.expected > 0) | self._knows_unseen
         return np.asarray(uses * self._influence(self._inputs(evidence)))
 
@@ -174,9 +174,9 @@ class Model:
     def _fit(self, batches: Sequence[LeaveOneOutBatch], improve: Step, steps: int) -> None:
         records = sum(batch.records for batch in batches)
         steps = min(steps, steps * (len(batches) + _FEW) // (2 * _FEW))
-        prepared = [(batch, self._inputs(batch.evidence)) for batch in batches[:steps]]
-        for step, (batch, inputs) in enumerate(islice(cycle(prepared), steps)):
-            improve(batch, inputs, RATE * (1 - step / steps), DECAY * batch.records / records)
+        for step, batch in enumerate(islice(cycle(batches), steps)):
+            pace = RATE * (1 - step / steps), DECAY * batch.records / records
+            improve(batch, self._inputs(batch.evidence), *pace)
 
     def _totals(self, batch: LeaveOneOutBatch, inputs: Floats) -> VoteTotals:
         strength, vote = self._strength_and_vote(inputs, batch.evidence)

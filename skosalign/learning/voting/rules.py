@@ -2,21 +2,29 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from skosalign.core.alignment import completed
-from skosalign.core.arrays import Floats, Ints, spans
+from skosalign.core.arrays import Flags, Floats, Ints, spans
 from skosalign.core.expression import both
 from skosalign.core.progress import with_progress
 from skosalign.learning.voting.candidates import Candidates
-from skosalign.learning.voting.evidence import LeftOutRecord, evidence
+from skosalign.learning.voting.evidence import Evidence, LeftOutRecord, evidence
 from skosalign.learning.voting.model import Model
 
 T = TypeVar("T")
-_BATCH = 30_000
+#: A rule with less `Model.worth` than this is never kept by default.
+MIN_WORTH = 0.001
+#: The weakest rules for pairs go too, until they add up to this worth for each target subject in
+#: the records. That costs under 0.002 of F1. Those for single concepts stay, to give suggestions.
+SPARED = 0.001
+#: By default no more are kept, so that a laptop can apply the rules of any catalogue.
+MAX_RULES = 3_000_000
+_BATCH, _SAMPLE = 15_000, 20_000
 #: Labels so alike are given as the reason, even if other concepts' records agree.
 _ALIKE = 0.7
 
@@ -30,35 +38,61 @@ class Names(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """The worth that a rule must exceed, and the candidates that may."""
+    """The worth that a rule must exceed, that for a pair, and the candidates that may."""
 
     worth: float
+    of_pairs: float
     candidates: Ints
 
+    def is_passed(self, model: Model, found: Evidence) -> Flags:
+        return np.asarray(model.worth(found) > np.where(found.is_pair, self.of_pairs, self.worth))
 
-def bar_for(known: Candidates, model: Model, count: int, least: float, pool: Executor) -> Bar:
-    """It is at the `least`, or so high that only `count` rules pass."""
+
+def bar_for(known: Candidates, model: Model, max_rules: int | None, pool: Executor) -> Bar:
+    """So high that only `max_rules` pass. By default, it is as high as costs next to no F1."""
+
+    def worths(candidates: Ints) -> Floats:
+        return np.concatenate(list(_each_batch(partial(_worth, known, model), candidates, pool)))
+
     every = np.arange(len(known.left), dtype=np.uint32)
-    if len(every) <= count:
-        return Bar(least, every)
+    least = of_pairs = 0.0 if max_rules else MIN_WORTH
+    pairs = every[known.starts[known.source.shape[1]] :]
+    if len(pairs) and model.is_fitted and not max_rules:
+        step = len(pairs) // _SAMPLE + 1
+        of_pairs = _highest(worths(pairs[::step]), SPARED * known.frequency.sum() / step)
+    if len(every) <= (count := max_rules or MAX_RULES):
+        return Bar(least, of_pairs, every)
+    found = worths(every)
+    found[pairs] *= found[pairs] > of_pairs
+    least = _above(max(least, float(np.partition(found, -count - 1)[-count - 1])), found)
+    return Bar(least, max(least, of_pairs), every[found > least])
 
-    def worth(batch: Ints) -> Floats:
-        is_rule, found = evidence(known, batch, LeftOutRecord())
-        return np.asarray(model.worth(found) * is_rule, np.float32)
 
-    worths = np.concatenate(list(_each_batch(worth, every, pool)))
-    least = max(least, float(np.partition(worths, -count - 1)[-count - 1]))
-    passing = every[worths > least]
-    # Halfway to the next, so that rounding cannot move a rule across.
-    return Bar((least + float(worths[passing].min(initial=2 * least))) / 2, passing)
+def _worth(known: Candidates, model: Model, candidates: Ints) -> Floats:
+    is_rule, found = evidence(known, candidates, LeftOutRecord())
+    return np.asarray(model.worth(found) * is_rule, np.float32)
 
 
-def table(known: Candidates, model: Model, bar: Bar, names: Names, pool: Executor) -> pl.DataFrame:
-    """The rules that pass the bar, in the order that `core.alignment.ordered` gives."""
+def _highest(worths: Floats, budget: float) -> float:
+    """The bar under which the rules are together worth no more than the budget."""
+    rising = np.sort(worths[worths > MIN_WORTH])
+    first_kept = rising[rising.cumsum(dtype=float) > budget].min(initial=np.inf)
+    return _above(float(rising[rising < first_kept].max(initial=MIN_WORTH)), worths)
+
+
+def _above(least: float, worths: Floats) -> float:
+    """Halfway to the next worth, so that rounding cannot move a rule across."""
+    return (least + float(worths[worths > least].min(initial=2 * least))) / 2
+
+
+def passing(
+    known: Candidates, model: Model, bar: Bar, names: Names, pool: Executor
+) -> pl.DataFrame:
+    """The rules that pass the bar, with numbers for their concepts."""
 
     def numbered(rule: Ints) -> pl.DataFrame:
         is_rule, found = evidence(known, rule, LeftOutRecord())
-        kept = np.flatnonzero(is_rule & (model.worth(found) > bar.worth))
+        kept = np.flatnonzero(is_rule & bar.is_passed(model, found))
         rule, found = rule[kept], found.take(kept)
         left = known.left[rule]
         columns = {
@@ -68,11 +102,15 @@ def table(known: Candidates, model: Model, bar: Bar, names: Names, pool: Executo
             "support": found.support,
             "hits": found.hits,
         }
-        return pl.DataFrame(columns | model.numbers(found)._asdict())
+        return pl.DataFrame(columns | model.numbers(found)._asdict()).cast({pl.Int64: pl.Int32})
 
     rules = pl.concat(_each_batch(numbered, bar.candidates, pool))
+    return rules.with_columns(reason=_reasons(known, rules, names))
+
+
+def table(rules: pl.DataFrame, names: Names) -> pl.DataFrame:
+    """Those that are `passing`, in the order that `core.alignment.ordered` gives."""
     rules = rules.sort("first", "second", -pl.col("confidence"), "target")
-    reasons = pool.submit(_reasons, known, rules, names)
     side = rules.select(pl.struct("first", "second").rle_id()).to_series()
     sides = rules.filter(side.ne_missing(side.shift()))
     first, second = names.sources.gather(sides["first"]), names.sources.gather(sides["second"])
@@ -81,7 +119,6 @@ def table(known: Candidates, model: Model, bar: Bar, names: Names, pool: Executo
             left=first.zip_with(first == second, both(first, second)).gather(side),
             relation=pl.lit("<"),
             right=names.targets.gather(rules["target"]),
-            reason=reasons.result(),
         )
     )
 
@@ -99,7 +136,7 @@ def _reasons(known: Candidates, rules: pl.DataFrame, names: Names) -> pl.Series:
     link = links.find(concept, target)
     place, owner = spans(links.similar.indptr[concept], np.diff(links.similar.indptr)[concept])
     similar = links.similar.indices[place]
-    lent = links.similar.data[place] * links.hits_of(similar, target[owner])
+    lent = links.similar.data[place] * links.hits[links.find(similar, target[owner])]
     order = np.lexsort((lent, owner))
     lender = np.zeros(len(rows), np.int64)
     lender[owner[order]] = similar[order]  # The last, and so the greatest, stays.
