@@ -13,7 +13,7 @@ from skosalign.core.alignment import ACCEPTED, Alignment, completed
 from skosalign.core.clues import Scale, is_described
 from skosalign.core.provenance import MERGED
 from skosalign.core.records import Records
-from skosalign.engine import in_process, sparql
+from skosalign.engine import embedded, in_process
 from skosalign.engine.classes import Families, is_outranked, is_single, ranked
 from skosalign.engine.in_process import SCORES, matches
 from skosalign.engine.program import Program
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 #: Given a program and the least confidence, an engine scores any annotations.
 Engine = Callable[[Program, float], Callable[[pl.DataFrame], pl.DataFrame]]
-ENGINES: dict[str, Engine] = {"process": in_process.Engine, "sparql": sparql.SparqlEngine}
+ENGINES: dict[str, Engine] = {"process": in_process.Engine, "sparql": embedded.SparqlEngine}
 #: Keeps some rows of a table of scores.
 Choice = Callable[[pl.DataFrame], pl.DataFrame]
 #: The clues of so many records are weighed at a time.

@@ -1,22 +1,32 @@
-"""An alignment as a SPARQL 1.1 query and the triples that it reads, and an engine to run it."""
+"""An alignment as a SPARQL 1.1 query, and the triples that it reads.
 
-import logging
+A store spends its time per triple, so a rule is one triple. "Gas AND Ovens < Heating" is:
+
+    <Ovens> this:starts this:l7 .              Matching starts at the rarer concept.
+    this:l7 this:needs <Gas> .
+    this:l7 this:weight 93 .
+    <Heating> this:l7 100001200000058125 .     The rule's strength and vote: see `_SHIFT`.
+
+The left side is the rule's predicate, as stores have an index that begins with the predicate.
+If any left side has an OR, each branch gets a node of its own, which is a `branchOf` its left side.
+"""
+
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from textwrap import indent
 
 import polars as pl
-import pyoxigraph as ox
 
-from skosalign.core.alignment import LOOKING_WITHIN, Firing
-from skosalign.core.iris import DCT_SUBJECT, OURS, XSD
-from skosalign.engine.in_process import SCORES
+from skosalign.core.alignment import LOOKING_WITHIN
+from skosalign.core.iris import OURS, XSD
 from skosalign.engine.program import Program
 from skosalign.engine.vote import CERTAIN, CONFIDENCES, DOUBT, MAX_POINTS, UNIT
 
-log = logging.getLogger(__name__)
-
 _BATCH = 50_000
-_RECORD = "urn:skosalign:record:"
+#: A voting rule's number is `(strength + CERTAIN) * _SHIFT + weight * vote`.
+_SHIFT = 10**11
+#: OPTIONAL keeps Virtuoso from starting at this pattern, which fits every triple in the store.
+_RULES = "OPTIONAL { ?concept ?left ?number }"
 
 
 def base_of(digest: str) -> str:
@@ -25,7 +35,7 @@ def base_of(digest: str) -> str:
 
 
 def query(
-    firing: Firing,
+    program: Program,
     base: str,
     property: str,
     cutoff: float,
@@ -40,7 +50,7 @@ def query(
     its best concept if it is to have a `single` one. With `families`, a subject brings those that
     `family_triples` gives it.
     """
-    body = pattern(firing, property, cutoff, namespaces, "/this:countsAs" * families)
+    body = pattern(program, property, cutoff, namespaces, "/this:countsAs" * families)
     return f"""\
 # Translates subject annotations. Load the rule triples written with this query into the
 # same default graph as the records.
@@ -57,11 +67,11 @@ def prologue(base: str) -> str:
 
 
 def pattern(
-    firing: Firing, property: str, cutoff: float, namespaces: Sequence[str] = (), path: str = ""
+    program: Program, property: str, cutoff: float, namespaces: Sequence[str] = (), path: str = ""
 ) -> str:
     """The body of `query`. The `path` leads on from a subject to its source concepts."""
-    matches = _matches(firing, f"?record <{property}>{path}", namespaces)
-    return _by_vote(matches, cutoff) if firing == "vote" else _by_logic(matches, cutoff)
+    matches = _matches(program, f"?record <{property}>{path}", namespaces)
+    return _by_vote(matches, cutoff) if program.firing == "vote" else _by_logic(matches, cutoff)
 
 
 def best_of(body: str) -> str:
@@ -85,27 +95,36 @@ def family_triples(links: Iterable[tuple[str, str]]) -> Iterator[str]:
     return (f"<{subject}> this:countsAs <{concept}> .\n" for subject, concept in links)
 
 
-def _matches(firing: Firing, has: str, namespaces: Sequence[str]) -> str:
+def _matches(program: Program, has: str, namespaces: Sequence[str]) -> str:
     """Selects each `?record` with each `?left` side that fires on it."""
-    is_source = []
+    firing, is_source = program.firing, []
     if namespaces:
         listed = ", ".join(f'"{base}"' for base in namespaces)
         is_source = [
             f'FILTER(isIRI(?z) && REPLACE(STR(?z), "^(.*[#/:]).*$", "$1") IN ({listed}))',
             "FILTER NOT EXISTS { ?z this:isOnly sa:Target }",
         ]
-    of_left = "?branch sa:branchOf ?left .", _absent(f"?branch sa:excludes ?y . {has} ?y")
-    no_other = _absent(f"{has} ?z .", *is_source, _absent("?branch this:needs ?z"))
+    branch, of_left = "?left", []
+    if _has_or(program):
+        branch, of_left = "?branch", ["?branch sa:branchOf ?left ."]
+    if program.terms["negated"].any():
+        of_left.append(_absent(f"{branch} sa:excludes ?y . {has} ?y"))
+    no_other = _absent(f"{has} ?z .", *is_source, _absent(f"{branch} this:needs ?z"))
     contains = [
         f"{has} ?anchor .",
-        "?anchor this:starts ?branch .",
+        f"?anchor this:starts {branch} .",
         *of_left,
-        _absent("?branch this:needs ?x .", _absent(f"{has} ?x")),
+        _absent(f"{branch} this:needs ?x .", _absent(f"{has} ?x")),
     ]
     rarest = _subquery(
         "?record (MIN(?rank) AS ?rarest)", f"{has} ?c . ?c this:rank ?rank .", group="?record"
     )
-    within = [rarest, "?start this:rank ?rarest . ?branch this:needs ?start .", *of_left, no_other]
+    within = [
+        rarest,
+        f"?start this:rank ?rarest . {branch} this:needs ?start .",
+        *of_left,
+        no_other,
+    ]
     cases = {"equal": [*contains, no_other], "contains": contains, "within": within}
     selected = "DISTINCT ?record ?left"
     if firing == "all":
@@ -130,9 +149,9 @@ def _absent(*patterns: str) -> str:
 
 def _by_logic(matches: str, cutoff: float) -> str:
     surest = _subquery(
-        "?record ?concept (MAX(?sure) AS ?confidence)",
+        "?record ?concept (MAX(?number) AS ?confidence)",
         matches,
-        "?rule sa:left ?left ; sa:assigns ?concept ; sa:confidence ?sure .",
+        _RULES,
         group="?record ?concept",
     )
     return f"{surest}\nFILTER(?confidence >= {cutoff:.6f})"
@@ -142,19 +161,20 @@ def _by_vote(matches: str, cutoff: float) -> str:
     total = _subquery(
         f"?record (SUM(?weight) + {DOUBT} AS ?total)",
         matches,
-        "?left sa:weight ?weight .",
+        "?left this:weight ?weight .",
         group="?record",
     )
     # Virtuoso's optimiser fails on a filter that draws on two aggregates, so they are added here.
-    points = "MAX(?strength) + xsd:integer(FLOOR(SUM(?weighted) / MAX(?total)))"
+    strongest = f"FLOOR(MAX(?number) / {_SHIFT}) - {CERTAIN}"
+    weighted = f"SUM(?number - {_SHIFT} * FLOOR(?number / {_SHIFT}))"
+    points = f"xsd:integer({strongest} + FLOOR({weighted} / MAX(?total)))"
     sums = _subquery(
         f"?record ?concept ({points} AS ?sum)",
         "# The weight of all left sides that the record matches.",
         total,
-        "# The rules of those left sides.",
+        "# Their rules. A number has a rule's strength in front, and its weighted vote at the end.",
         matches,
-        "?rule sa:left ?left ; sa:assigns ?concept ;",
-        "      sa:strength ?strength ; sa:weighted ?weighted .",
+        _RULES,
         group="?record ?concept",
     )
     too_low = int((cutoff > CONFIDENCES).sum())
@@ -188,12 +208,17 @@ def triples(program: Program, base: str, targets: Sequence[str] = ()) -> Iterato
 
     `targets` are the target concepts that share a namespace with source concepts.
     """
-    yield f"@prefix sa: <{OURS}> .\n@prefix this: <{base}> .\n\n"
+    yield prefixes(base) + "\n"
     yield from statements(program, targets)
 
 
+def prefixes(base: str) -> str:
+    """Those of the `statements`, in Turtle."""
+    return f"@prefix sa: <{OURS}> .\n@prefix this: <{base}> .\n"
+
+
 def statements(program: Program, targets: Sequence[str] = ()) -> Iterator[str]:
-    """The `triples` without their prefixes, in whole lines of at most four triples."""
+    """The `triples` without their prefixes, one to a line."""
 
     def each(table: pl.DataFrame, template: str, *columns: str | pl.Expr) -> Iterator[str]:
         for part in table.iter_slices(_BATCH):
@@ -201,55 +226,44 @@ def statements(program: Program, targets: Sequence[str] = ()) -> Iterator[str]:
 
     terms = program.terms.join(program.weights, on="left", how="semi", maintain_order="left")
     anchors, needs = terms.filter("anchor"), terms.filter(~pl.col("negated"))
-    yield from each(anchors, "<{}> this:starts this:b{}", "concept", "branch")
-    yield from each(anchors, "this:b{} sa:branchOf this:l{}", "branch", "left")
-    yield from each(terms.filter("negated"), "this:b{} sa:excludes <{}>", "branch", "concept")
+    branch = pl.format("this:l{}", "left")
+    if _has_or(program):
+        branch = pl.format("this:b{}", "branch")
+        yield from each(anchors, "{} sa:branchOf this:l{}", branch, "left")
+    yield from each(anchors, "<{}> this:starts {}", "concept", branch)
+    yield from each(terms.filter("negated"), "{} sa:excludes <{}>", branch, "concept")
     if program.firing in ("equal", *LOOKING_WITHIN):
         ranked = needs.group_by("concept").len().sort("len", "concept").with_row_index("rank")
         yield from each(ranked, "<{}> this:rank {}", "concept", "rank")
         yield from each(pl.DataFrame({"t": targets}), "<{}> this:isOnly sa:Target", "t")
     else:
         needs = needs.filter(~pl.col("anchor"))  # which the record is known to have
-    yield from each(needs, "this:b{} this:needs <{}>", "branch", "concept")
+    yield from each(needs, "{} this:needs <{}>", branch, "concept")
 
-    rules = program.assigning.with_row_index("row")
-    head = "this:r{} sa:left this:l{} ; sa:assigns <{}> ; "
-    keys = "row", "left", "concept"
-    confidence = pl.col("confidence").cast(pl.Decimal(7, 6))
+    yield from each(program.weights, "this:l{} this:weight {}", "left", "weight")
+    yield from each(_numbers(program), "<{}> this:l{} {}", "concept", "left", "number")
+
+
+def with_terms(program: Program, kept: pl.Expr) -> Program:
+    """The program with fewer branches, to make fewer `triples` of."""
+    terms = program.terms.filter(kept)
+    is_left = pl.col("left").is_in(terms["left"].implode())
+    rules, weights = program.assigning.filter(is_left), program.weights.filter(is_left)
+    return replace(program, terms=terms, assigning=rules, weights=weights)
+
+
+def _has_or(program: Program) -> bool:
+    return not program.terms.filter("anchor")["left"].is_unique().all()
+
+
+def _numbers(program: Program) -> pl.DataFrame:
+    """The `number` that each `left` side gives each `concept`. Equal triples would count once."""
     if program.firing != "vote":
-        yield from each(rules, head + "sa:confidence {}", *keys, confidence)
-        return
-    rules = rules.join(program.weights, on="left", maintain_order="left")
-    weighted = pl.col("weight") * pl.col("vote")
-    yield from each(rules, head + "sa:strength {} ; sa:weighted {}", *keys, "strength", weighted)
-    yield from each(program.weights, "this:l{} sa:weight {}", "left", "weight")
-
-
-_BASE = base_of("embedded")
-
-
-class SparqlEngine:
-    """Gives the `SCORES` of the concepts that reach the confidence `least`."""
-
-    def __init__(self, program: Program, least: float) -> None:
-        log.info("Loading the rules into the embedded store")
-        self._store = ox.Store()
-        self._store.load("".join(triples(program, _BASE)), ox.RdfFormat.TURTLE)
-        self._query = query(program.firing, _BASE, DCT_SUBJECT, least)
-
-    def __call__(self, annotations: pl.DataFrame) -> pl.DataFrame:
-        subject = ox.NamedNode(DCT_SUBJECT)
-        quads = [
-            ox.Quad(ox.NamedNode(f"{_RECORD}{record}"), subject, ox.NamedNode(concept))
-            for record, concept in annotations.iter_rows()
-        ]
-        self._store.extend(quads)
-        solutions = self._store.query(self._query)
-        assert isinstance(solutions, ox.QuerySolutions)
-        rows = [
-            (int(record.value.removeprefix(_RECORD)), concept.value, float(confidence.value))
-            for record, concept, confidence in solutions
-        ]
-        for quad in quads:
-            self._store.remove(quad)
-        return pl.DataFrame(rows, schema=SCORES, orient="row")
+        return program.assigning.with_columns(number=pl.col("confidence").cast(pl.Decimal(7, 6)))
+    strength, weight, vote = (pl.col(n).cast(pl.Int64) for n in ("strength", "weight", "vote"))
+    return (
+        program.assigning.group_by("left", "concept", maintain_order=True)
+        .agg(pl.max("strength"), pl.sum("vote"))
+        .join(program.weights, on="left", maintain_order="left")
+        .with_columns(number=(strength + CERTAIN) * _SHIFT + weight * vote)
+    )

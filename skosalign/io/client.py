@@ -9,12 +9,14 @@ from importlib.metadata import version
 from typing import TypeAlias
 from urllib import request
 from urllib.error import HTTPError, URLError
+from urllib.parse import urlencode
 
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
 
 from skosalign.core.errors import InputError
 from skosalign.core.iris import XSD
 from skosalign.core.messages import excerpt
+from skosalign.core.progress import heartbeat
 from skosalign.io import files
 from skosalign.io.endpoint import Endpoint, Login, origin, shown
 from skosalign.io.rdf import Literal, Term
@@ -26,8 +28,15 @@ Row: TypeAlias = dict[str, Term]
 #: The seconds to wait before each further try.
 PAUSES = (0.5, 1.0, 2.0)
 _MAX_PAUSE = 60
+#: So many characters of a request hold its prefixes and its first keyword.
+_HEAD = 1000
+_AGENT = f"skosalign/{version('skosalign')}"
 #: The query address of a repository in RDF4J or GraphDB.
 _RDF4J = re.compile(r"^([^?]*/repositories/[^/?]+)/?(?=\?|$)")
+_VIRTUOSO = re.compile(r"/sparql/?(?=\?|$)")
+#: Virtuoso would join in an order of its own, and in an update lock each triple that it reads.
+#: Either can take five times as long.
+_HINTS = 'DEFINE sql:select-option "order" DEFINE sql:table-option "isolation read committed"\n'
 _BUSY = (408, 429, 502, 503, 504)
 
 
@@ -50,18 +59,24 @@ class _NoRedirects(request.HTTPRedirectHandler):
         return None
 
 
-def post(url: str, text: str, login: Login | None, timeout: float) -> HTTPResponse:
-    """Send one SPARQL query or update, and open the reply. A redirect raises an `HTTPError`.
+def post(url: str, text: str | bytes, login: Login | None, timeout: float) -> HTTPResponse:
+    """Send a query, an update or bytes of Turtle, and open the reply. A redirect is an `HTTPError`.
 
     SPARQLWrapper builds the request, but does not send it. Its own `query` would follow a redirect
     with the password, and for a Digest login it would replace the opener of the whole process.
     """
-    wrapper = SPARQLWrapper(url, returnFormat=JSON, agent=f"skosalign/{version('skosalign')}")
-    wrapper.setMethod(POST)
-    wrapper.setOnlyConneg(True)
-    wrapper.setQuery(text)
+    if isinstance(text, bytes):
+        sent = request.Request(url, text, {"Content-Type": "text/turtle", "User-Agent": _AGENT})
+    else:
+        wrapper = SPARQLWrapper(url, returnFormat=JSON, agent=_AGENT)
+        wrapper.setMethod(POST)
+        wrapper.setOnlyConneg(True)
+        # `setQuery` tells a query from an update, but is slow on a long text.
+        wrapper.setQuery(text[:_HEAD])
+        wrapper.queryString = text
+        sent = wrapper._createRequest()
     opener = request.build_opener(_NoRedirects, *(login.handlers(url) if login else ()))
-    reply: HTTPResponse = opener.open(wrapper._createRequest(), timeout=timeout)
+    reply: HTTPResponse = opener.open(sent, timeout=timeout)
     return reply
 
 
@@ -74,6 +89,16 @@ class Client:
         self.endpoint, self._update_url = endpoint, update_url
         self._software: str | None = None  # until the server has answered
         self._replies = 0
+        self._may_upload = update_url is None
+
+    @property
+    def hints(self) -> str:
+        """What to put before a request whose patterns stand in the best order for joining."""
+        return _HINTS * self._is_virtuoso
+
+    @property
+    def _is_virtuoso(self) -> bool:
+        return (self._software or "").startswith("Virtuoso")
 
     def select(self, query: str) -> list[Row]:
         """The rows. Blank nodes get new names, as a server's names hold for one reply only."""
@@ -104,9 +129,23 @@ class Client:
         """Send an update to the given address, or else to the one usual for the server."""
         url = _RDF4J.sub(r"\1/statements", self.endpoint.url)
         url = re.sub(r"/query/?(?=\?|$)", "/update", url)
-        if (self._software or "").startswith("Virtuoso"):
-            url = re.sub(r"/sparql/?(?=\?|$)", "/sparql-auth", url)
+        if self._is_virtuoso:
+            url = _VIRTUOSO.sub("/sparql-auth", url)
         self._send(self._update_url or url, text)
+
+    def upload(self, graph: str, turtle: str) -> bool:
+        """Add triples by Virtuoso's Graph Store Protocol, which is quicker than an update.
+
+        False means that they need an update: the server is another, or has closed that address.
+        """
+        url, found = _VIRTUOSO.subn("/sparql-graph-crud-auth", self.endpoint.url)
+        if not (self._may_upload and self._is_virtuoso and found):
+            return False
+        try:
+            self._send(url + "?&"["?" in url] + urlencode({"graph-uri": graph}), turtle.encode())
+        except InputError:
+            self._may_upload = False
+        return self._may_upload
 
     def _term(self, value: dict[str, str]) -> Term:
         text, language = value["value"].encode().decode(), value.get("xml:lang", "").lower()
@@ -114,18 +153,19 @@ class Client:
             return Literal(text, language, value.get("datatype", XSD + "string"))
         return {"uri": text, "bnode": f"_:{self._replies}/{text}"}[value["type"]]
 
-    def _send(self, url: str, text: str) -> bytes:
+    def _send(self, url: str, text: str | bytes) -> bytes:
         pauses = list(PAUSES)
         while True:
             try:
-                return self._try(url, text)
+                with heartbeat(lambda: "The server is still working"):
+                    return self._try(url, text)
             except _TemporaryError as error:
                 if not pauses or error.after > _MAX_PAUSE:
                     raise InputError(shown(url), str(error)) from None
                 log.info("%s: %s; trying again", shown(url), error)
                 time.sleep(max(pauses.pop(0), error.after))
 
-    def _try(self, url: str, text: str) -> bytes:
+    def _try(self, url: str, text: str | bytes) -> bytes:
         login = Login.at(url)
         timeout = self.endpoint.timeout
         deadline = time.monotonic() + timeout

@@ -6,23 +6,28 @@ from dataclasses import dataclass
 
 from skosalign.core.errors import InputError
 from skosalign.core.iris import is_iri
+from skosalign.core.progress import heartbeat
 from skosalign.io.client import Client, PartialError, Row
 from skosalign.io.rdf import Literal, Term
 
 #: Rows to ask for at first. Three halvings bring it under Virtuoso's usual 10,000.
 PAGE = 72_000
 _LEAST_PAGE = 10
-#: So many IRIs or lines go into one request. Virtuoso takes 4,094 values and about 4,990 triples.
+#: So many IRIs go into one request. Virtuoso takes 4,094, but is slower with so many.
 REQUEST = 1000
 
 
 @dataclass
 class Pager:
-    """Reads the `graph`, or else the default graph, and remembers what `page` the server takes."""
+    """Reads the `graph`, or else the default graph, and remembers what `page` the server takes.
+
+    Patterns that are `in_order` are best joined as they are written.
+    """
 
     client: Client
     graph: str = ""
     page: int = PAGE
+    in_order: bool = False
 
     def count(self, names: str, pattern: str) -> int:
         """How many distinct rows the variables have."""
@@ -30,13 +35,19 @@ class Pager:
         return self.client.number(self.query("(COUNT(*) AS ?count)", inner))
 
     def rows(self, names: str, pattern: str) -> list[Row]:
-        """The distinct rows of the variables, such as "?s ?o", paged by the first.
+        """The distinct rows of the variables, such as "?s ?o", in any order.
 
         Rows with the same first value are from one reply if they fit into one. A count shows
         whether all have come.
         """
         expected = self.count(names, pattern)
-        rows = self._paged(names, pattern, names.split(), expected)
+        page = self.page
+        try:
+            rows = self._unsorted(names, pattern, expected)
+        except PartialError:  # Skipping rows may be what takes the server too long.
+            rows, self.page = [], page
+        if len(rows) != expected:
+            rows = self._paged(names, pattern, names.split(), expected)
         if len(rows) != expected:
             raise self._incomplete(len(rows), expected)
         return rows
@@ -55,10 +66,26 @@ class Pager:
         """The IRIs that one variable takes."""
         return [str(row[name[1:]]) for row in self.rows(name, f"{pattern} FILTER(isIRI({name}))")]
 
+    def _unsorted(self, names: str, pattern: str, expected: int) -> list[Row]:
+        """Pages in the server's own order, which saves it sorting all the rows for each page.
+
+        Nothing obliges it to keep that order. If it does not, this finds too few distinct rows.
+        """
+        rows: dict[frozenset[tuple[str, Term]], Row] = {}
+        with heartbeat(lambda: f"{len(rows):,} of {expected:,} rows fetched"):
+            while page := self._page(names, pattern, offset=len(rows)):
+                size = len(rows) + len(page)
+                rows.update((frozenset(row.items()), row) for row in page)
+                if len(rows) < size or (len(page) < expected and _has_blanks(page)):
+                    return []
+                if size > expected or (size == expected and len(page) < self.page):
+                    break
+        return list(rows.values())
+
     def _paged(self, names: str, pattern: str, keys: list[str], expected: int) -> list[Row]:
         key, rows, after = keys[0], list[Row](), ""
         # A short page proves nothing, as a server may cut pages without saying so.
-        while page := self._page(names, f"{pattern} {after}", key):
+        while page := self._page(names, f"{pattern} {after}", f"ORDER BY STR({key})"):
             last = page[-1].get(key[1:], "")
             # Unless all rows are there, those of the last key may go on in the next page.
             whole = [row for row in page if text_of(row.get(key[1:], "")) != text_of(last)]
@@ -75,11 +102,11 @@ class Pager:
                 raise self._incomplete(len(rows), expected)
         return rows
 
-    def _page(self, names: str, pattern: str, key: str) -> list[Row]:
-        query = self.query(f"DISTINCT {names}", pattern)
+    def _page(self, names: str, pattern: str, order: str = "", offset: int = 0) -> list[Row]:
+        query = f"{self.query(f'DISTINCT {names}', pattern)} {order}"
         while True:
             try:
-                return self.client.select(f"{query} ORDER BY STR({key}) LIMIT {self.page}")
+                return self.client.select(f"{query} LIMIT {self.page} OFFSET {offset}")
             except PartialError:
                 if self.page <= _LEAST_PAGE:
                     raise
@@ -88,7 +115,9 @@ class Pager:
     def query(self, selected: str, pattern: str) -> str:
         """A SELECT query on the graph."""
         dataset = self.graph and f"FROM <{self.graph}> "
-        return f"SELECT {selected} {dataset}WHERE {{ {pattern} }}"
+        return (
+            f"{self.client.hints * self.in_order}SELECT {selected} {dataset}WHERE {{ {pattern} }}"
+        )
 
     def _incomplete(self, got: int, expected: int) -> InputError:
         return InputError(
@@ -119,6 +148,11 @@ def text_of(term: Term) -> str:
     if isinstance(term, Literal):
         return term.value
     return term.partition("/")[2] if term.startswith("_:") else term
+
+
+def _has_blanks(rows: list[Row]) -> bool:
+    """The name of a blank node holds for one reply only."""
+    return any(isinstance(t, str) and t.startswith("_:") for row in rows for t in row.values())
 
 
 def _string(term: Term) -> str:

@@ -192,7 +192,7 @@ def _query_files(working: Alignment, program: Program, least: float, path: Path)
     classes = sorted({*map(head_of, sources), *working.classes.source.concepts}) if families else []
     links = ((one, also) for one in classes for also in (one, *families.of(one)))
     query = sparql.query(
-        program.firing,
+        program,
         base,
         working.property,
         least,

@@ -8,6 +8,7 @@ from helpers import EXAMPLE, R, S, assigned, rows, rule, write_records
 from servers import as_triples, clustered
 
 import skosalign as sa
+from skosalign.engine import embedded
 from skosalign.publishing import construct
 
 pytest_plugins = ["servers"]
@@ -62,6 +63,18 @@ def test_the_query_gives_on_rdflib_what_translate_gives(case):
     assert (
         plain(rdflib.Graph().parse(data="".join(texts), format="turtle").query(query)) == expected
     )
+
+
+@pytest.mark.parametrize("firing", ["vote", *FIRINGS])
+def test_the_embedded_engine_in_many_batches(alignment, firing, monkeypatch):
+    monkeypatch.setattr(embedded, "BATCH", 7)
+    rules = alignment if firing == "vote" else clustered(firing)
+    process, sparql = (
+        sa.translate(rules, EXAMPLE / "records.tsv", cutoff=0, engine=engine).assigned
+        for engine in ("process", "sparql")
+    )
+    assert process["record"].n_unique() > 14
+    assert sparql.equals(process)
 
 
 def test_construct_queries_give_what_translate_gives(server, tmp_path):

@@ -143,6 +143,30 @@ def test_a_short_page_does_not_prove_the_end(serve, fault, seed):
     assert read(serve(fault, "".join(f"<{r}> <{SUBJECT}> <{c}> .\n" for r, c in pairs))) == pairs
 
 
+@pytest.mark.parametrize("later", ["repeats a row", "takes too long"])
+def test_pages_are_sorted_if_the_servers_own_order_fails(serve, later):
+    first = []
+
+    def fault(request, rows):
+        del rows[4:]
+        if "LIMIT" not in request.query or "ORDER BY" in request.query or not rows:
+            return None
+        if request.query.endswith("OFFSET 0"):
+            first[:] = rows
+        elif later == "repeats a row":
+            rows[0] = first[0]
+        else:
+            return 206, {}, None
+        return None
+
+    pairs = {(f"{R}{n}", f"{S}{c}") for n in range(5) for c in range(2)}
+    triples = "".join(f"<{r}> <{SUBJECT}> <{c}> .\n" for r, c in pairs)
+    steady, unsteady = serve(cap(4), triples), serve(fault, triples)
+    assert read(steady) == read(unsteady) == pairs
+    sorted_by = [any("ORDER BY" in r.query for r in s.requests) for s in (steady, unsteady)]
+    assert sorted_by == [False, True]
+
+
 def test_many_iris_go_by_post_in_requests_of_bounded_size(serve):
     concepts = [f"<{S}{n}> <{RDF.type}> <{SKOS.Concept}> ." for n in range(2200)]
     server = serve(lambda *_: None, "\n".join(concepts))

@@ -2,9 +2,12 @@
 
 import gzip
 import logging
+import re
+import time
 import uuid
 from collections import defaultdict
 from dataclasses import replace
+from itertools import count
 
 import pytest
 from helpers import EXAMPLE, HEADING, R, S, T, assigned, rows, rule, write_records
@@ -12,8 +15,9 @@ from rdflib import DC, DCTERMS, RDF, SKOS
 from servers import Oxigraph, as_triples, clustered, only_on
 
 import skosalign as sa
+from skosalign.core import progress
 from skosalign.io import client
-from skosalign.translation.store.additions import Scratch
+from skosalign.translation.store.additions import Additions, Scratch
 
 pytest_plugins = ["servers"]
 pytestmark = pytest.mark.usefixtures("login")
@@ -97,6 +101,79 @@ def test_plain_rules(server, into, tmp_path):
     records = [(s, "") for s in ("a", "a b", "a c", "b", "c", "d", "e")] + [("a", "unruled")]
     table = write_records(tmp_path / "r.tsv", records)
     assert len(check_like_process(server, into, rules, table, batch_size=3, cutoff=0.5)) == 9
+
+
+@pytest.mark.parametrize("left", ["a AND é", "a AND NOT b OR é"])
+def test_a_vote_with_the_largest_numbers(server, into, alignment, tmp_path, left):
+    """Strength and vote share one number in the store. Two rules here give the same one."""
+
+    def voting(left, right, strength, vote):
+        return replace(rule(left, right), weight=10**5, strength=strength, vote=vote)
+
+    rules = alignment.with_rules(
+        [
+            voting("a", "x", -(10**5), 10**5),
+            voting("b", "ü", -300, 200),
+            voting("b", "ü AND y", -300, 200),
+            voting(left, "x", -(10**5), 10**5),
+            voting(left, "ü", 10**5, 0),
+        ]
+    )
+    table = write_records(tmp_path / "r.tsv", [(s, "") for s in ("a", "b", "a é", "a b é")])
+    found = check_like_process(server, into, rules, table, cutoff=0)
+    assert (R + "1", T + "ü", 0.729) in found
+    assert sorted(assigned(sa.translate(rules, table, cutoff=0, engine="sparql"))) == found
+
+
+@only_on("virtuoso")
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_rules_are_uploaded_or_else_sent_as_updates(server, into, monkeypatch, is_closed):
+    sent, post = [], client.post
+
+    def watched(url, text, *more):
+        sent.append(text)
+        return post(url.replace("crud", "closed") if is_closed else url, text, *more)
+
+    monkeypatch.setattr(client, "post", watched)
+    check_like_process(server, into, clustered("contains"), RECORDS, batch_size=500, cutoff=0.3)
+    uploads = [text for text in sent if isinstance(text, bytes)]
+    assert len(uploads) == (1 if is_closed else 3)
+    assert any("INSERT DATA" in text for text in sent if text not in uploads) == is_closed
+
+
+@only_on("oxigraph")
+def test_a_slow_server_is_never_silent(server, into, tmp_path, monkeypatch, caplog):
+    post = client.post
+
+    def slow(url, text, *more):
+        if "INSERT DATA" in text and "this:starts" in text:
+            for _ in range(1000):
+                if {"% sent", "still working"} <= set(heard()):
+                    break
+                time.sleep(0.01)
+        return post(url, text, *more)
+
+    def heard():
+        since = caplog.text.partition("Sending 1 rule")[2]
+        return re.findall("% sent|still working|Done with|Dropping", since)
+
+    monkeypatch.setattr(client, "post", slow)
+    monkeypatch.setattr(progress, "SECONDS", 0.05)
+    caplog.set_level(logging.INFO, "skosalign")
+    records = holding(server, write_records(tmp_path / "r.tsv", [("a", "")]))
+    sa.translate_in_store(SIMPLE, records, into)
+    assert set(heard()) == {"% sent", "still working", "Done with", "Dropping"}
+
+
+@only_on("oxigraph")
+def test_a_batch_that_the_server_silently_drops(server, into, tmp_path, monkeypatch):
+    records = holding(server, write_records(tmp_path / "r.tsv", [("a", "")] * 5 + [("b", "")]))
+    insert, calls = Additions.insert, count()
+    monkeypatch.setattr(Additions, "insert", lambda *given: next(calls) == 1 or insert(*given))
+    with pytest.raises(sa.SkosalignError, match=r"(?s)nothing to 2 of 5 sampled.*run it again"):
+        sa.translate_in_store(SIMPLE, records, into, batch_size=2)
+    assert not left_behind(server, into)
+    assert sa.translate_in_store(SIMPLE, records, into, batch_size=2).assigned == 5
 
 
 @pytest.fixture(scope="module")

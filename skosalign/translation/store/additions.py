@@ -11,9 +11,11 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from skosalign.core.errors import InputError, SkosalignError
 from skosalign.core.iris import OURS, RDF
+from skosalign.core.progress import heartbeat, with_progress
 from skosalign.engine import sparql
 from skosalign.io.client import Client
 from skosalign.io.paging import Pager, among, pieces
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 NOTES = "urn:skosalign:note:"
 _DIGEST = 'MD5(CONCAT(STR(?record), " ", STR({})))'
 _IS_INTACT = f"STRENDS(STR(?note), {_DIGEST.format('?subject')})"
+#: So many triples go into one upload, and into one update. Virtuoso takes about 4,990 in an update.
+_UPLOAD, _UPDATE = 20_000, 4_000
 SCRATCH = "urn:skosalign:scratch:"
 _UNFINISHED = "The translation is unfinished. You can run it again, which adds nothing twice"
 
@@ -49,24 +53,32 @@ class Additions:
         notes = self._all(f"?note <{RDF}subject> ?record ; <{RDF}object> ?subject ")
         stated = f"GRAPH <{self.graph}> {{ ?record ?property ?subject }}"
         signs = f"FILTER(!{_IS_INTACT})", f"FILTER NOT EXISTS {{ {stated} }}"
-        pager = Pager(self.client)
-        return {record for sign in signs for record in pager.values("?record", f"{notes} {sign}")}
+        return {r for sign in signs for r in self._pager.values("?record", f"{notes} {sign}")}
+
+    @cached_property
+    def _pager(self) -> Pager:
+        return Pager(self.client, in_order=True)
 
     def _all(self, notes: str) -> str:
         return f'GRAPH <{self.graph}> {{ {notes}}} FILTER(STRSTARTS(STR(?note), "{NOTES}"))'
 
     def count(self, name: str, condition: str = "") -> int:
         """How many values one variable of `notes` has."""
-        return Pager(self.client).count(name, f"{self.notes()} {condition}")
+        return self._pager.count(name, f"{condition} {self.notes()}")
 
     def values(self, name: str) -> list[str]:
         """The values themselves."""
-        return Pager(self.client).values(name, self.notes())
+        return self._pager.values(name, self.notes())
+
+    def lacks(self, records: Sequence[str]) -> int:
+        """How many of these records have no addition."""
+        return len(records) - sum(self.count("?record", some) for some in among("?record", records))
 
     def remove(self, records: Sequence[str]) -> None:
         """Take the additions to these records out, each with its note at once."""
         notes = self.notes(f"; <{RDF}predicate> ?property ; <{OURS}confidence> ?confidence ")
-        for some in among("?record", records):
+        parts = list(among("?record", records))
+        for some in with_progress(parts, len(parts)):
             self.client.update(
                 f"DELETE {{ {self._template('?property', '?subject')} }} WHERE {{ {some} {notes} }}"
             )
@@ -110,7 +122,7 @@ class Scratch:
 
     @property
     def prologue(self) -> str:
-        return sparql.prologue(self.base)
+        return self.client.hints + sparql.prologue(self.base)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -129,6 +141,7 @@ class Scratch:
             raise SkosalignError(f"{error}.\n{_UNFINISHED}") from None
         finally:
             try:
+                log.info("Dropping the temporary graph")
                 self.drop()
             except SkosalignError:
                 log.warning("The graph %s stays until the next run or --undo", self.graph)
@@ -137,11 +150,18 @@ class Scratch:
         self.client.update(f"DROP SILENT GRAPH <{self.graph}>")
 
     def load(self, texts: Iterable[str]) -> None:
-        """Insert lines of triples."""
-        for text in texts:
-            for piece in pieces(text.rstrip("\n").split("\n")):
-                lines = "\n".join(piece)
-                self.update(f"INSERT DATA {{ GRAPH <{self.graph}> {{\n{lines}\n}} }}")
+        """Insert triples, of which each line has one."""
+        lines = [line for text in texts for line in text.split("\n") if line]
+        sent = 0
+        with heartbeat(lambda: f"{sent / max(len(lines), 1):.0%} sent"):
+            for part in pieces(lines, _UPLOAD):
+                self._add(part)
+                sent += len(part)
+
+    def _add(self, lines: Sequence[str]) -> None:
+        if not self.client.upload(self.graph, "\n".join([sparql.prefixes(self.base), *lines])):
+            for triples in map("\n".join, pieces(lines, _UPDATE)):
+                self.update(f"INSERT DATA {{ GRAPH <{self.graph}> {{\n{triples}\n}} }}")
 
     def update(self, text: str) -> None:
         """Send an update that uses the prefixes of the rules."""

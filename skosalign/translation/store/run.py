@@ -9,7 +9,7 @@ from typing import TypeAlias
 import polars as pl
 
 from skosalign.core import minting
-from skosalign.core.alignment import LOOKING_WITHIN, Alignment
+from skosalign.core.alignment import LOOKING_WITHIN
 from skosalign.core.classes import FAMILY
 from skosalign.core.curve import Cutoff
 from skosalign.core.errors import InputError, Notice, SkosalignError, report
@@ -21,6 +21,7 @@ from skosalign.engine.classes import Families, is_single
 from skosalign.engine.in_process import SCORES
 from skosalign.engine.program import Program
 from skosalign.engine.promise import Forecast
+from skosalign.engine.scoring import Scorer
 from skosalign.engine.subdivisions import Subdivisions, headings_in
 from skosalign.io.client import Client
 from skosalign.io.endpoint import Endpoint, check_graph
@@ -86,18 +87,22 @@ def translate(
     private = [iri for iri in alignment.target_concepts if minting.list_of(iri)]
     report(Notice.of(_PRIVATE, private))
     with scratch.opened():
+        log.info("Finding the records to translate")
         store.classify(meanings, Target=targets, Assignable=alignment.target_concepts)
         indexed = store.indexed()
         pending = sorted(store.with_source() - indexed)
         report(store.notices())
         sample = _sample(store, pending)
         settled, unlike = cutoffs.choose_for(sample, alignment, aim)
-        program, least = _program(alignment, settled.confidence, [c for _, c in meanings])
+        scorer = Scorer(alignment, settled.confidence)
+        program, least = _program(scorer.program, settled.confidence, [c for _, c in meanings])
         log.info("Sending %s", counted(len(program.assigning), "rule"))
         scratch.load(sparql.statements(program))
-        pattern = sparql.pattern(program.firing, scratch.base + "has", least)
+        pattern = sparql.pattern(program, scratch.base + "has", least)
         batches = _staged(store, pending, batch_size)
+        due = sample.ids.filter(sample.having(scorer(sample)))
         if len(read.headings) and (subdivisions := Subdivisions(alignment)):
+            due = due.clear()  # The sample does not show which targets are barred.
             batches = _without_jumps(batches, store, read, subdivisions)
             pattern += f"\n{UNLESS_BARRED}"
         if is_single(alignment):
@@ -106,6 +111,7 @@ def translate(
             assigned, translated = _count_only(scratch, pattern, batches)
         else:
             assigned, translated = _write(store, origin, pattern, batches)
+            _check_served(additions, due.to_list())
     promise = Forecast(alignment, settled).of(sample)
     promise = promise.withdrawn() if unlike else promise
     return StoreTranslation(
@@ -121,6 +127,7 @@ def undo(records: Endpoint, additions: Additions, scratch: Scratch, dry_run: boo
     """Take our additions out, and return how many there were."""
     count = additions.count("?note")
     if not dry_run:
+        log.info("Taking out %s", counted(count, "concept"))
         scratch.drop()
         additions.remove(additions.values("?record"))
         if left := additions.count("?note"):
@@ -179,25 +186,22 @@ def _sample(store: StoreRecords, pending: Sequence[str]) -> Records:
         {name: [str(row[name]) for row in rows] for name in ("record", "concept")}
     )
     source = source.filter(~pl.col("concept").str.ends_with(FAMILY))
-    return Records.of(
-        source.with_columns(pl.col("record").rank("dense") - 1).sort(pl.all()), len(chosen)
-    )
+    ids = source["record"].unique().sort()
+    numbered = source.with_columns(pl.col("record").rank("dense") - 1).sort(pl.all())
+    return replace(Records.of(numbered, len(ids)), ids=ids)
 
 
-def _program(alignment: Alignment, cutoff: float, sources: Sequence[str]) -> tuple[Program, float]:
+def _program(program: Program, cutoff: float, sources: Sequence[str]) -> tuple[Program, float]:
     """The rules that can fire on the concepts in use, and the cut-off for their query."""
-    program = Program.of(alignment)
-    terms, rules, weights = program.terms, program.assigning, program.weights
     if program.firing not in LOOKING_WITHIN:
         possible = pl.col("negated") | pl.col("concept").is_in(sources)
-        terms = terms.filter(possible.all().over("branch"))
-        rules, weights = (table.join(terms, "left", "semi") for table in (rules, weights))
-    if program.firing != "vote":
-        # Confidences are cut off first, and then written to three places as in a file.
-        rules = rules.filter(pl.col("confidence") >= cutoff)
-        rounded = [round(confidence, 3) for confidence in rules["confidence"]]
-        rules, cutoff = rules.with_columns(confidence=pl.Series(rounded, dtype=pl.Float64)), 0
-    return replace(program, terms=terms, assigning=rules, weights=weights), cutoff
+        program = sparql.with_terms(program, possible.all().over("branch"))
+    if program.firing == "vote":
+        return program, cutoff
+    # Confidences are cut off first, and then written to three places as in a file.
+    rules = program.assigning.filter(pl.col("confidence") >= cutoff)
+    rounded = pl.Series([round(share, 3) for share in rules["confidence"]], dtype=pl.Float64)
+    return replace(program, assigning=rules.with_columns(confidence=rounded)), 0
 
 
 def _staged(store: StoreRecords, records: Sequence[str], size: int) -> Batches:
@@ -251,3 +255,14 @@ def _write(store: StoreRecords, origin: str, pattern: str, batches: Batches) -> 
         additions.insert(store.property, origin, scratch.graph, scratch.prologue, pattern)
     additions.remove(sorted(stale))
     return additions.count("?note"), additions.count("?record")
+
+
+def _check_served(additions: Additions, due: Sequence[str]) -> None:
+    """A server can do only part of an update and still report success."""
+    if missed := additions.lacks(due):
+        raise InputError(
+            str(additions.client.endpoint),
+            f"the server reported no error, but added nothing to {missed:,} of "
+            f"{counted(len(due), 'sampled record')} that must get a concept. It may have run "
+            "out of time or memory; a lower --batch-size needs less of both",
+        )
