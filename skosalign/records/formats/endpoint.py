@@ -47,12 +47,12 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
     note += f" OPTIONAL {{ ?note <{OURS}final> ?final }}"
     node = f"OPTIONAL {{ ?o ?q ?about FILTER(?q IN ({about})) }} OPTIONAL {{ {note} }}"
     texts = f"|<{WELL_KNOWN['dc']}subject>" * (property == DCT_SUBJECT)
-    described = f"?s <{property}>{texts} ?any . {describing('?s')}"
+    is_record = f"?s <{property}>{texts} ?any ."
+    described = f"{describing('?s')} FILTER(!isBlank(?text))"
     parts = {
         named: "?s ?o",
         f"{note} {named}": "?s ?o ?confidence ?final",
         f"{has} {node} FILTER(isBlank(?o))": "?s ?o ?q ?about ?confidence ?final",
-        f"{described} FILTER(!isBlank(?text))": "?s ?p ?text",
     }
     if property == DCT_SUBJECT:
         keywords = f"?s ?p ?text FILTER(?p = <{WELL_KNOWN['dc']}subject> && isLiteral(?text))"
@@ -62,8 +62,12 @@ def _records(pager: Pager, property: str) -> Iterator[Triple]:
         for pattern, names in parts.items()
         for row in pager.rows(names, f"{pattern} FILTER(isIRI(?s))")
     ]
+    # Asked for pages of these, a server would describe all the records again for each page.
+    for some in among("?s", sorted(pager.values("?s", is_record))):
+        rows += pager.rows("?s ?p ?text", f"{some} {described}")
     # All that is said of a blank node must come in one reply.
-    either = " UNION ".join(f"{{ {pattern} FILTER(isBlank(?s)) }}" for pattern in parts)
+    patterns = *parts, f"{is_record} {described}"
+    either = " UNION ".join(f"{{ {pattern} FILTER(isBlank(?s)) }}" for pattern in patterns)
     rows += pager.blank_rows("?s ?o ?p ?text ?q ?about ?confidence ?final", either)
     notes: dict[tuple[Term, Term], Row] = {}
     for row in rows:
