@@ -180,7 +180,8 @@ def _by_vote(matches: str, cutoff: float) -> str:
     too_low = int((cutoff > CONFIDENCES).sum())
     least = too_low - MAX_POINTS if too_low < len(CONFIDENCES) else CERTAIN
     # Joining a table of triples here instead is slow on Oxigraph, and fails on Virtuoso.
-    table = "".join(f"{round(confidence * 1000):03}" for confidence in CONFIDENCES)
+    first = min(least, MAX_POINTS)
+    table = "".join(f"{round(share * 1000):03}" for share in CONFIDENCES[first + MAX_POINTS :])
     chosen = _subquery(
         "?record ?concept ?sum",
         "# The strongest rule for each concept, plus the weighted mean of the votes for it.",
@@ -190,10 +191,10 @@ def _by_vote(matches: str, cutoff: float) -> str:
     )
     return f"""\
 {chosen}
-BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, IF(?sum < -{MAX_POINTS}, -{MAX_POINTS}, ?sum))
-     AS ?points)
-# SPARQL has no exponential, so 1 / (1 + exp(-points / {UNIT})) is listed in thousandths.
-BIND(xsd:integer(3 * (?points + {MAX_POINTS}) + 1) AS ?place)
+BIND(IF(?sum > {MAX_POINTS}, {MAX_POINTS}, IF(?sum < {first}, {first}, ?sum)) AS ?points)
+# SPARQL has no exponential, so 1 / (1 + exp(-points / {UNIT})) is listed in thousandths,
+# from {first} points on.
+BIND(xsd:integer(3 * (?points - ({first})) + 1) AS ?place)
 BIND(0.001 * xsd:integer(SUBSTR("{table}", ?place, 3)) AS ?voted)
 BIND(IF(?sum >= {CERTAIN}, 1.0, ?voted) AS ?confidence)"""
 
