@@ -29,7 +29,7 @@ _RELATIONS = {
 _METHOD = [
     Option("method", "NAME", "vote (the default), one-to-one or wang."),
     Option("max_rules", "N", "Keep only the N rules that matter most.", int),
-    Option("cluster", "ADDRESS", "Do the counting on the Dask cluster at this address."),
+    Option("cluster", "ADDRESS", "Read and count on the workers of the Dask cluster at this address."),
 ]
 _CLASSES = [
     Option(
@@ -145,10 +145,11 @@ def _print(result: "skosalign.Learning", output: Path) -> None:
         print(f"A rule fires if the record's source concepts {_FIRINGS[alignment.firing]}.")
     if result.source_only:
         share = result.reached / result.source_only
+        about = "about " * result.is_estimated
         rest = result.source_only - result.reached - result.suggested
         print(
             f"\nTo be converted: {counted(result.source_only, 'record')} with source concepts only."
-            f"\nThe rules would reach {result.reached:,} ({share:.0%}). "
+            f"\nThe rules would reach {about}{result.reached:,} ({share:.0%}). "
             f"Of the others, {result.suggested:,} would get suggestions, and {rest:,} nothing."
         )
 

@@ -8,7 +8,7 @@ from skosalign.alignments.concordance import Concordances, labelled
 from skosalign.core.alignment import Alignment
 from skosalign.core.curve import Aim
 from skosalign.core.progress import meanwhile
-from skosalign.core.records import Records
+from skosalign.core.records import Records, share_sampled
 from skosalign.core.rule import Rule
 from skosalign.engine import likeness
 from skosalign.engine.apply import Translator
@@ -26,10 +26,9 @@ class Learning:
     """The alignment, and what it would do for the records with source concepts only.
 
     Of those `source_only` records, `reached` get a concept at the default cut-off, and another
-    `suggested` get suggestions alone. Of very many records, those two are estimates. The quality
-    was measured on the `blocks` of training records that resemble them. There are none if a random
-    sample does. `trust` says how the links of the concordances fared, and `advice` which
-    vocabulary files would help.
+    `suggested` get suggestions alone. The quality was measured on the `blocks` of training records
+    that resemble them. There are none if a random sample does. `trust` says how the links of
+    the concordances fared, and `advice` which vocabulary files would help.
     """
 
     alignment: Alignment
@@ -41,6 +40,11 @@ class Learning:
     blocks: tuple[Block, ...] = ()
     trust: tuple[Trust, ...] = ()
     advice: tuple[str, ...] = ()
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether so many records wait that `reached` and `suggested` come from a sample."""
+        return share_sampled(self.source_only) < 1
 
     @property
     def warning(self) -> str:

@@ -93,9 +93,9 @@ class Spelling:
     def signatures(self) -> Signatures:
         """A compact form of each text's trigrams, for comparing very many pairs quickly."""
         text, bit = self._runs(3, _SIGNATURE_BITS)
-        result = np.zeros((2**_SIGNATURE_BITS // 64, self._count), np.uint64)
-        np.bitwise_or.at(result, (bit // 64, text), np.uint64(1) << (bit % 64).astype(np.uint64))
-        return np.ascontiguousarray(result.T)
+        result = np.zeros((self._count, 2**_SIGNATURE_BITS // 64), np.uint64)
+        np.bitwise_or.at(result, (text, bit // 64), np.uint64(1) << (bit % 64).astype(np.uint64))
+        return result
 
     def runs(self, length: int = GRAM) -> Weights:
         """Which text (row) has which run (column): see `weighted`."""
