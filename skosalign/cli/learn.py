@@ -29,7 +29,9 @@ _RELATIONS = {
 _METHOD = [
     Option("method", "NAME", "vote (the default), one-to-one or wang."),
     Option("max_rules", "N", "Keep only the N rules that matter most.", int),
-    Option("cluster", "ADDRESS", "Read and count on the workers of the Dask cluster at this address."),
+    Option(
+        "cluster", "ADDRESS", "Read and count on the workers of the Dask cluster at this address."
+    ),
 ]
 _CLASSES = [
     Option(

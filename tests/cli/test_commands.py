@@ -25,10 +25,10 @@ def test_learn_shows_progress_quality_rules_and_reach(cli):
 
 def test_translate_counts_what_it_leaves(cli, rules_file):
     run = cli("translate", rules_file, RECORDS, "-o", "out.tsv", "--quiet")
-    assert "Left untranslated: 11 records." in run.out
-    assert "no rule matches: 6 (https://example.org/books/" in run.out
+    assert "Left untranslated: 14 records." in run.out
+    assert "no rule matches: 4 (https://example.org/books/" in run.out
     assert "already have target subjects: 600" in run.out
-    assert run.err.startswith("Note: Source concepts that no rule mentions: 3")
+    assert run.err.startswith("Note: Source concepts that no rule mentions: 2")
 
 
 def test_json_is_all_that_standard_output_holds(cli, rules_file, alignment):

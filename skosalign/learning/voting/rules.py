@@ -19,8 +19,9 @@ from skosalign.learning.voting.model import Model
 T = TypeVar("T")
 #: A rule with less `Model.worth` than this is never kept by default.
 MIN_WORTH = 0.001
-#: The weakest rules for pairs go too, until they add up to this worth for each target subject in
-#: the records. That costs under 0.002 of F1. Those for single concepts stay, to give suggestions.
+#: A *fluke* is a rule for a pair that one record alone bears out. The weakest of those go too,
+#: until they add up to this worth for each target subject in the records. On average, that costs
+#: under 0.002 of F1.
 SPARED = 0.001
 #: By default no more are kept, so that a laptop can apply the rules of any catalogue.
 MAX_RULES = 3_000_000
@@ -38,14 +39,15 @@ class Names(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """The worth that a rule must exceed, that for a pair, and the candidates that may."""
+    """The worth that a rule must exceed, that for a fluke, and the candidates that may."""
 
     worth: float
-    of_pairs: float
+    of_flukes: float
     candidates: Ints
 
     def is_passed(self, model: Model, found: Evidence) -> Flags:
-        return np.asarray(model.worth(found) > np.where(found.is_pair, self.of_pairs, self.worth))
+        is_fluke = found.is_pair & (found.hits == 1)
+        return np.asarray(model.worth(found) > np.where(is_fluke, self.of_flukes, self.worth))
 
 
 def bar_for(known: Candidates, model: Model, max_rules: int | None, pool: Executor) -> Bar:
@@ -55,17 +57,18 @@ def bar_for(known: Candidates, model: Model, max_rules: int | None, pool: Execut
         return np.concatenate(list(_each_batch(partial(_worth, known, model), candidates, pool)))
 
     every = np.arange(len(known.left), dtype=np.uint32)
-    least = of_pairs = 0.0 if max_rules else MIN_WORTH
-    pairs = every[known.starts[known.source.shape[1]] :]
-    if len(pairs) and model.is_fitted and not max_rules:
-        step = len(pairs) // _SAMPLE + 1
-        of_pairs = _highest(worths(pairs[::step]), SPARED * known.frequency.sum() / step)
+    least = of_flukes = 0.0 if max_rules else MIN_WORTH
+    pairs = slice(known.starts[known.source.shape[1]], None)
+    flukes = every[pairs][known.hits[pairs] == 1]
+    if len(flukes) and model.is_fitted and not max_rules:
+        step = len(flukes) // _SAMPLE + 1
+        of_flukes = _highest(worths(flukes[::step]), SPARED * known.frequency.sum() / step)
     if len(every) <= (count := max_rules or MAX_RULES):
-        return Bar(least, of_pairs, every)
+        return Bar(least, of_flukes, every)
     found = worths(every)
-    found[pairs] *= found[pairs] > of_pairs
+    found[flukes] *= found[flukes] > of_flukes
     least = _above(max(least, float(np.partition(found, -count - 1)[-count - 1])), found)
-    return Bar(least, max(least, of_pairs), every[found > least])
+    return Bar(least, max(least, of_flukes), every[found > least])
 
 
 def _worth(known: Candidates, model: Model, candidates: Ints) -> Floats:
