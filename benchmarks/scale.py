@@ -1,62 +1,72 @@
-"""Learns from and translates made-up catalogues of growing size, and prints time and memory.
+"""Learns from and translates made-up catalogues, alone and on a local Dask cluster.
 
-    python benchmarks/scale.py [--peer FOLDER] [RECORDS ...]
+    python benchmarks/scale.py [RECORDS ...]
 
-The rules of the largest catalogue are also applied to the smaller ones, which shows whether
-memory grows with the file. With FOLDER, whose `peer.py` runs Omikuji Bonsai, that is run on the
-smallest. Ten million records take 4 GB of temporary files.
+The cluster has two workers, of which one is killed in the middle of each command. The rules are
+applied to two million new records. Thirty million records take 14 GB of temporary files.
 """
 
 import argparse
-import json
-import re
+import filecmp
+import logging
+import os
+import resource
+import signal
 import tempfile
+import threading
 from pathlib import Path
 
+from distributed import Client, LocalCluster
 from harness import run, show
 
+TRANSLATED = 2_000_000
+TITLES = "Command,Records,Source concepts,Alone s,Alone MB,Cluster s,Command MB,Worker MB,Output"
 
-def generate(work: Path, records: int, sources: int, learned: bool) -> Path:
+
+def generate(path: Path, records: int, sources: int, learned: bool) -> Path:
     """In a process of its own, as a child's peak memory starts at its parent's."""
-    path = work / ("train.tsv" if learned else "test-input.tsv")
     run(Path(__file__).with_name("generated.py"), path, records, sources, int(learned))
     return path
 
 
+def peak() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+
+
+def both_ways(output: Path, *arguments: object) -> list[str]:
+    """The cells of a command's row."""
+    command, other = ("-m", "skosalign", *arguments, "-q", "-o"), output.with_stem("on-cluster")
+    alone = run(*command, output)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    env = {"POLARS_MAX_THREADS": "1"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, env=env, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        victim = min(client.run(os.getpid).values())
+        (killing := threading.Timer(alone.seconds / 3, os.kill, (victim, signal.SIGKILL))).start()
+        shared = run(*command, other, "--cluster", cluster.scheduler_address)
+        killing.join()
+        worker = max(client.run(peak).values())
+    figures = alone.seconds, alone.megabytes, shared.seconds, shared.megabytes, worker
+    is_same = filecmp.cmp(output, other, shallow=False)
+    return [*(f"{figure:,.0f}" for figure in figures), "same" if is_same else "DIFFERS"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--peer", type=Path, metavar="FOLDER")
-    parser.add_argument("sizes", nargs="*", type=int, default=[100_000, 1_000_000, 10_000_000])
-    options = parser.parse_args()
-    sizes = sorted(options.sizes)
-    titles = "Records,Source concepts,Rules,Learn s,Learn MB,Translate s,Translate MB"
-    show(titles.split(","), header=True)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1_000_000, 10_000_000])
+    sizes = parser.parse_args().sizes
+    show(TITLES.split(","), header=True)
     with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        rules, out = work / "rules.tsv", work / "out.tsv"
-
-        def translate(records: int, sources: int) -> list[str]:
-            given = generate(work, records, sources, learned=False)
-            done = run("-m", "skosalign", "translate", "-q", rules, given, "--best-f1", "-o", out)
-            return [f"{done.seconds:.0f}", f"{done.megabytes:,.0f}"]
-
+        records, rules, out = (Path(folder, name) for name in ("in.tsv", "rules.tsv", "out.tsv"))
         for size in sizes:
             sources = size // 10
-            learn = run(
-                "-m", "skosalign", "learn", "-q", generate(work, size, sources, True), "-o", rules
-            )
-            count = re.search(r"Learned (\S+)", learn.output)[1]
-            figures = [f"{learn.seconds:.0f}", f"{learn.megabytes:,.0f}", *translate(size, sources)]
-            show([f"{size:,}", f"{sources:,}", count, *figures])
-            if options.peer and size == sizes[0]:
-                peer = run(options.peer / "peer.py", work, out)
-                fit, applied = (f"{seconds:.0f}" for seconds in json.loads(peer.output).values())
-                figures = [fit, f"{peer.megabytes:,.0f}", applied, ""]
-                show([f"{size:,}, Omikuji", f"{sources:,}", "", *figures])
-        for size in sizes[-2:-1]:
-            show(
-                [f"{size:,}, by the last rules", "", "", "", "", *translate(size, sizes[-1] // 10)]
-            )
+            cells = both_ways(rules, "learn", generate(records, size, sources, True))
+            show(["learn", f"{size:,}", f"{sources:,}", *cells])
+            given = generate(records, TRANSLATED, sources, False)
+            cells = both_ways(out, "translate", rules, given, "--best-f1")
+            show(["translate", f"{TRANSLATED:,}", f"{sources:,}", *cells])
 
 
 if __name__ == "__main__":

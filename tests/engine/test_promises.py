@@ -155,7 +155,7 @@ def test_the_calibration_survives_every_lossless_format(steady, tmp_path):
 def test_the_promise_follows_a_review(steady, tmp_path):
     path, waiting, truth = steady
     rules = sa.read_alignment(path)
-    weak = [r for r in rules if r.confidence < 0.2 and not r.compound]
+    weak = [r for r in rules if r.confidence < 0.3 and not r.compound]
     decisions = accept(tmp_path / "verdicts.tsv", sorted(weak, key=lambda r: -r.support)[:40])
     before, after = (sa.translate(rules, waiting, decisions=d) for d in ("none", decisions))
     real = precision(after, truth)

@@ -6,7 +6,7 @@ from urllib.error import HTTPError
 
 import pytest
 from catalogues import COAL, FAST, RULES, SCHEMES, ZURICH, lines, marc, read, record, rules_for
-from helpers import EXAMPLE, S, T, rule, write_records
+from helpers import EXAMPLE, KEYWORD, S, T, rule, write_records
 from reviewers import ask, awkward, decide, short, titled
 
 import skosalign as sa
@@ -66,8 +66,8 @@ def test_records_that_are_converted_for_good_do_not_wait(tmp_path):
         assert ask(review, "coverage")["population"] == 1
 
 
-def test_the_points_add_up_to_the_confidence(rules_file, alignment, tmp_path):
-    pair = next(one for one in alignment if one.left.has_and).left.concepts
+def test_the_points_add_up_to_the_confidence(rules_file, tmp_path):
+    pair = KEYWORD + "gases", KEYWORD + "mechanics"
     with served(rules_file, EXAMPLE / "records.tsv", tmp_path) as review:
         found = ask(review, "attempt", subjects=pair, year="soon", language_of_record="ger")
         upcoming = ask(review, "spot")["next"]
