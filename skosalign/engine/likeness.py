@@ -14,7 +14,7 @@ import polars as pl
 from skosalign.core.alignment import Alignment
 from skosalign.core.arrays import Floats
 from skosalign.core.curve import Aim, Calibration, Cutoff, wilson
-from skosalign.core.expression import has_and, has_not, terms
+from skosalign.core.expression import terms
 from skosalign.core.records import Records
 
 #: The span of years leaves out this share of the records at each end, and then adds some years.
@@ -65,7 +65,8 @@ def _usual(calibration: Calibration, supports: pl.DataFrame) -> tuple[float, flo
 def _supports(alignment: Alignment) -> pl.DataFrame:
     """How many training records stand behind the rules for each single `concept`."""
     lefts = (
-        alignment.table.filter(~has_and(pl.col("left")) & ~has_not(pl.col("left")))
+        alignment.table.select("left", "support")
+        .filter(~pl.col("left").str.contains(" AND ", literal=True))
         .group_by("left")
         .agg(pl.max("support"))
     )

@@ -60,9 +60,12 @@ class Resolved:
     @cached_property
     def records(self) -> Records:
         """The records. A repeated id gets a number, since each record is translated alone."""
-        known = self.subjects.drop_nulls("concept")
+        known = self.subjects.select("side", "record", "concept").drop_nulls("concept")
         source, target = (
-            known.filter(side=side).select("record", "concept").unique().sort("record", "concept")
+            known.filter(side=side)
+            .drop("side")
+            .unique(maintain_order=True)
+            .sort("record", "concept")
             for side in (SOURCE, TARGET)
         )
         stated, id = description.tidied(self.batch.records), pl.col("id")
