@@ -37,8 +37,8 @@ WEIGHTS = Path(model.__file__).with_name("weights.json")
 LINKS, PENALTY = 300, 0.3
 #: The most pairs that are drawn from a case, of each degree of likeness.
 SAMPLE = 1_500
-VERDICTS = 100
-SCORED = list(GROUPS)[:10]
+VERDICTS, DRAWS = 100, 4
+SCORED = list(GROUPS)[:11]
 WAYS = [way + some for way in ("AND", "OR", "KIND") for some in ("", " in some languages")]
 load_model = cache(embeddings.load_model)
 
@@ -65,10 +65,12 @@ class Example:
         right = (
             pairs["truth"].is_not_null() if overlap else pairs["truth"].eq_missing("=")
         ).to_numpy()
-        likeness = np.maximum(pairs["likeness"], pairs["text"]).to_numpy()
-        kind = np.where(right, 0, 1 + np.digitize(likeness, [0.6, 0.9]))
+        likeness = pairs["likeness", "text", "spelling", "meaning"].max_horizontal().to_numpy()
+        kind = np.where(right, 0, 1 + np.digitize(likeness, [0.4, 0.6, 0.8, 0.9]))
         rate = np.minimum(1, SAMPLE / np.bincount(kind).clip(1))[kind]
         drawn = np.random.default_rng(0).random(len(kind)) < rate
+        if self.case.group == "ccl-wco":  # Its reference says nothing about most source concepts.
+            drawn &= pairs.select(pl.col("truth").is_not_null().any().over("a")).to_numpy().ravel()
         return model.matrix(pairs, features)[drawn], right[drawn], 1 / rate[drawn]
 
 
@@ -94,7 +96,8 @@ def regression(samples: dict[Example, tuple], features: Features, overlap: bool)
     return dict(zip(features, (found.x / size).round(3).tolist(), strict=True))
 
 
-def fit(examples: list[Example], embedded: bool, readings: dict[str, float]) -> Model:
+def fit(examples: list[Example], readings: dict[str, float], by_words: Model | None) -> Model:
+    embedded = by_words is not None
     first = PAIR | MEANING if embedded else PAIR
     same, overlapping = ([e for e in examples if e.importance[which]] for which in (0, 1))
     pair = regression({e: _unranked(e, embedded) for e in same}, first, False)
@@ -102,7 +105,7 @@ def fit(examples: list[Example], embedded: bool, readings: dict[str, float]) -> 
     second = {e: e.sample(ranked[e], first | RIVALS, False) for e in same}
     third = {e: e.sample(ranked[e].filter("defined"), OVERLAP, True) for e in overlapping}
     weights = regression(second, first | RIVALS, False), regression(third, OVERLAP, True)
-    return Model(pair, *weights, readings)
+    return Model(pair, *weights, readings, by_words)
 
 
 @cache
@@ -170,13 +173,18 @@ def calibration_error(links: pl.DataFrame) -> float:
     return bands.agg(gap=(pl.col("confidence") - right).sum().abs())["gap"].sum() / len(links)
 
 
-def reviewed(example: Example, weights: Model, links: pl.DataFrame) -> str:
-    """F1 on the other concepts, before and after the reference judges some links at random."""
-    equal = links.filter(relation="=")["left", "right"].rows()
-    asked = frozenset(random.Random(0).sample(equal, min(VERDICTS, len(equal) // 3)))
-    yes = frozenset(pair for pair in asked if example.case.links.get(pair) == "=")
-    after = default.choose(example.evidence, weights, ReviewedPairs(yes, yes, asked - yes))
-    return f"{f1(example, links, asked):.3f} → {f1(example, judged(example, after), asked):.3f}"
+def reviewed(example: Example, weights: Model, links: pl.DataFrame) -> list[str]:
+    """F1 and calibration error on the other concepts, before and after some random verdicts."""
+    equal, figures = links.filter(relation="=")["left", "right"].rows(), []
+    for seed in range(DRAWS):
+        asked = frozenset(random.Random(seed).sample(equal, min(VERDICTS, len(equal) // 3)))
+        yes = frozenset(pair for pair in asked if example.case.links.get(pair) == "=")
+        after = default.choose(example.evidence, weights, ReviewedPairs(yes, yes, asked - yes))
+        both, other = (links, judged(example, after)), ~pl.col("left").is_in([a for a, _ in asked])
+        errors = [calibration_error(scored(example, each.filter(other))) for each in both]
+        figures.append([*(f1(example, each, asked) for each in both), *errors])
+    means = np.mean(figures, axis=0)
+    return ["{:.3f} → {:.3f}".format(*means[:2]), "{:.2f} → {:.2f}".format(*means[2:])]
 
 
 def report(group: str, examples: list[Example], weights: Model) -> None:
@@ -192,7 +200,7 @@ def report(group: str, examples: list[Example], weights: Model) -> None:
         f"{calibration_error(counted):.2f}",
         f"{calibration_error(pl.concat(scored(*each) for each in stored.items())):.2f}",
         f"{(known['relation'] == known['truth']).mean():.2f}" if typed else "",
-        reviewed(examples[0], weights, found[examples[0]]) if len(examples) == 1 else "",
+        *(reviewed(examples[0], weights, found[examples[0]]) if len(examples) == 1 else ["", ""]),
     ]
     show([group, *cells])
 
@@ -221,13 +229,19 @@ def main() -> None:
     parser.add_argument("--cache", type=Path)
     given = parser.parse_args()
     logging.disable(logging.WARNING)
-    examples = gathered(given.shared, given.embeddings, given.cache)
-    readings = hit_rates(next(e for e in examples if e.case.group == "etiras-stw"))
+    plain = gathered(given.shared, False, given.cache)
+    examples = gathered(given.shared, True, given.cache) if given.embeddings else plain
+    readings = hit_rates(next(e for e in plain if e.case.group == "etiras-stw"))
+
+    @cache
+    def without(family: str | None) -> Model:
+        words = fit([e for e in plain if e.family != family], readings, None)
+        others = [e for e in examples if e.family != family]
+        return fit(others, readings, words) if given.embeddings else words
 
     columns = "F1", "Links", "Precision", "Calibration error", "With runners-up"
-    show(["Left out", *columns, "Right relation", "After verdicts"], header=True)
-    without = cache(
-        lambda family: fit([e for e in examples if e.family != family], given.embeddings, readings)
+    show(
+        ["Left out", *columns, "Right relation", "F1 by verdicts", "Error by verdicts"], header=True
     )
     for group in SCORED:
         report(group, [e for e in examples if e.case.group == group], without(GROUPS[group][0]))
@@ -235,7 +249,7 @@ def main() -> None:
     if given.write:
         stored = json.loads(WEIGHTS.read_bytes()) if WEIGHTS.exists() else {}
         weights = without(None)._asdict()
-        stored["readings"] = weights.pop("readings")
+        stored["readings"], _ = weights.pop("readings"), weights.pop("by_words")
         stored["embeddings" if given.embeddings else "words"] = weights
         WEIGHTS.write_text(json.dumps(stored, indent=2) + "\n", "utf-8")
 

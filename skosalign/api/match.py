@@ -11,7 +11,7 @@ from skosalign.io import files
 from skosalign.io.encodings import takes_encoding
 from skosalign.io.files import File
 from skosalign.matching.run import METHODS, Matching, Method, Task
-from skosalign.matching.sides import read_links, read_side
+from skosalign.matching.sides import is_same, read_links, read_side
 from skosalign.matching.sirbu.run import Svm, Training
 from skosalign.vocabularies.read import VocabularyInput
 
@@ -62,7 +62,9 @@ def match(
         check_alignment_output(output, ())
 
     left = read_side(source, source_context, source_scheme, leaves)
-    task = Task(left, read_side(target, target_context, target_scheme, leaves, left[1]), language)
+    same = is_same(source, target)
+    right = read_side(target, target_context, target_scheme, leaves, None if same else left[1])
+    task = Task(left, right, language, same)
     verdicts = in_force(task.ends(), output, decisions)
     sides = task.left, task.right
     if train_source is not None and train_target is not None:

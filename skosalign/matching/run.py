@@ -72,11 +72,16 @@ class Task:
     """The two sides of a match, each with the vocabulary that it was read from."""
 
     def __init__(
-        self, source: tuple[Side, Vocabulary], target: tuple[Side, Vocabulary], language: str
+        self,
+        source: tuple[Side, Vocabulary],
+        target: tuple[Side, Vocabulary],
+        language: str,
+        same: bool,
     ) -> None:
+        """The `same` input twice is matched with itself. Two copies are matched with each other."""
         (left, self._source), (right, self._target) = source, target
         self.left = left
-        self.right = left if left.concepts == right.concepts else without_deprecated(right)
+        self.right = left if same and left.concepts == right.concepts else without_deprecated(right)
         self._language = language
 
     @cached_property

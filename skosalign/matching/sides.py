@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from skosalign.alignments.read import AlignmentInput, read_alignment
@@ -47,10 +48,10 @@ class Side:
     def parents(self, concept: Concept) -> list[Concept]:
         return [self.known[iri] for iri in concept.broader if iri in self.known]
 
-    def path(self, concept: Concept) -> list[Concept]:
+    def path(self, concept: Concept, depth: int = MAX_DEPTH) -> list[Concept]:
         """The ancestors, nearest first, by the first parent of each."""
         path = {concept.iri: concept}
-        while len(path) <= MAX_DEPTH and (parents := self.parents(concept)):
+        while len(path) <= depth and (parents := self.parents(concept)):
             if (concept := parents[0]).iri in path:
                 break
             path[concept.iri] = concept
@@ -105,6 +106,13 @@ def read_side(
         raise InputError(name, "no concept has a label, a definition or a note to match by")
     errors.report(Notice.of("Concepts with no text, not matched", sorted(wordless)))
     return Side(tuple(c for c in concepts if c.iri not in wordless), known), vocabulary
+
+
+def is_same(source: VocabularyInput, target: VocabularyInput) -> bool:
+    """Whether the two are one object, or name one file."""
+    if isinstance(source, str | PathLike) and isinstance(target, str | PathLike):
+        return Path(source).resolve() == Path(target).resolve()
+    return source is target
 
 
 def without_deprecated(side: Side) -> Side:

@@ -25,10 +25,27 @@ FILLERS = re.split(
 )
 #: Two ways to write one word, as in "palaeolithic", "harbour", "organize" and "Photographie".
 _VARIANTS = {"ae": "e", "oe": "e", "our": "or", "iz": "is", "yz": "ys", "ph": "f"}
+#: British and American words that no such rule covers.
+_AMERICAN = {"centre": "center", "theatre": "theater", "metre": "meter", "litre": "liter"}
+_AMERICAN |= {"fibre": "fiber", "logue": "log", "gramme": "gram", "grey": "gray"}
+_AMERICAN |= {"defence": "defense", "offence": "offense", "licence": "license", "ageing": "aging"}
+_BRITISH = re.compile(f"(?:{'|'.join(_AMERICAN)})(?=s?$)")
 _VARIANT = re.compile("|".join(_VARIANTS))
 #: Shorter words that differ so, such as "poet" and "pet", are different words.
 _MIN_VARIANT = 6
 _MIN_FUNCTION_WORDS = 3
+#: Endings that European languages write differently in the same borrowed word.
+_ENDINGS = {
+    "tion": "tions?|tionen|zion[ei]|cion(?:es)?|ties?",
+    "itat": "ity|ities|itat(?:en)?|ites?|ita|idad(?:es)?|iteit",
+    "ism": "ism[eo]?s?|ismus|ismi",
+    "ic": "ics?|ical|ik(?:en)?|iques?|ic[aoi]s?|iche|isch(?:e[nrs]?)?|iek",
+    "i": "y|ies?|ien|ias?|ium|io",
+    "": "[aeo]s?|s|en|us|um",
+}
+#: Letters that they write differently.
+_SOUNDS = {"ph": "f", "th": "t", "ch": "c", "k": "c", "qu": "c", "z": "s", "y": "i", "ct": "t"}
+_SOUNDS |= {"ae": "e", "oe": "e", "tt": "t", "ll": "l", "ss": "s", "ck": "c", "mm": "m"}
 
 
 class _Grammar(NamedTuple):
@@ -122,7 +139,9 @@ def plain(word: str) -> str:
     return fold_to_ascii(_one_spelling(word)).lower()
 
 
+@cache
 def _one_spelling(word: str) -> str:
+    word = _BRITISH.sub(lambda found: _AMERICAN[found[0]], word)
     if len(word) < _MIN_VARIANT:
         return word
     return _VARIANT.sub(lambda found: _VARIANTS[found[0]], word)
@@ -138,6 +157,22 @@ def spellings(texts: pl.Series) -> pl.Series:
         folded = folded.str.replace_all(rf"(\w){sign}(\W|$)", f"$1 0{number} ")
     spelled = folded.str.to_lowercase().str.extract_all("[a-z0-9]+").list.join(" ")
     return spelled.zip_with(spelled != "", texts)
+
+
+def sounds(spelled: pl.Expr) -> pl.Expr:
+    """The `spellings`, made alike for cognates such as "criminology" and "kriminologie"."""
+    for ending, variants in _ENDINGS.items():
+        # The dot keeps an ending from being replaced twice.
+        spelled = spelled.str.replace_all(rf"(\w{{3}}?)(?:{variants})( |$)", f"${{1}}{ending}.$2")
+    return spelled.str.replace_all(".", "", literal=True).str.replace_many(_SOUNDS, leftmost=True)
+
+
+def is_list(labels: pl.Expr, languages: pl.Expr) -> pl.Expr:
+    """Whether each label has a conjunction or a slash, as "Fruits and vegetables" has."""
+    joined = (
+        (languages == tag) & labels.str.contains(_conjunction(tag).pattern) for tag in _GRAMMARS
+    )
+    return pl.any_horizontal(labels.str.contains("[&/]"), *joined)
 
 
 def alternatives(label: str, language: str) -> list[str]:
@@ -161,7 +196,7 @@ def preposition_after(label: str, language: str) -> int:
 @cache
 def _conjunction(language: str) -> re.Pattern[str]:
     conjunctions = "|".join(["&", *_GRAMMARS.get(language, _Grammar()).conjunctions.split()])
-    return re.compile(rf",? (?:{conjunctions}) ", re.IGNORECASE)
+    return re.compile(rf"(?i),? (?:{conjunctions}) ")
 
 
 @cache

@@ -13,7 +13,7 @@ _JOINTS = {
     "fi": ("",),
 }
 #: Endings that happen to be words too, as in "Wirtschaft" and "Mission".
-_SUFFIXES = ("schaft", "ion", "tum", "bar", "los", "tor", "ist", "ade", "ern", "ente", "schap")
+_SUFFIXES = tuple("schaft ion tum bar los tor ist ade ern ente kunde wesen schap".split())  # noqa: SIM905
 #: "Verbrauch" is "ver" and "brauch", and no kind of "Rauch".
 _PREFIXES = ("be", "dar", "ent", "er", "ge", "ver", "zer")
 _MIN_PART, _MAX_WORD = 3, 60
@@ -72,10 +72,10 @@ def _is_noun(word: str) -> bool:
 
 @cache
 def _dictionary(language: str) -> Mapping[str, str]:
-    # This kind loads in half the time of the usual one, and takes a tenth of the memory.
-    from simplemma.strategies.dictionaries import StreamDictionaryFactory
+    # This kind is built once and kept in the user's cache folder. After that it opens at once.
+    from simplemma.strategies.dictionaries import TrieDictionaryFactory
 
     try:
-        return StreamDictionaryFactory().get_dictionary(language)
+        return TrieDictionaryFactory().get_dictionary(language)
     except ValueError:
         return {}

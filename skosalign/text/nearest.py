@@ -13,13 +13,17 @@ from skosalign.core.arrays import Floats, Ints, Weights, empty
 MAX_PAIRS_PER_ROW = 10
 _MAX_PAIRS_FOR_CLOSEST = 3
 _SMALL = 20_000
+#: With fewer entries, starting and stopping threads takes longer than they save.
+_WORTH_THREADS = 50_000
 _BATCH = 20_000
 _PRODUCTS_AT_ONCE = 4_000_000
 
 
-def nearest(left: Weights, right: Weights, count: int) -> pl.DataFrame:
+def nearest(
+    left: Weights, right: Weights, count: int, pairs_per_row: int = MAX_PAIRS_PER_ROW
+) -> pl.DataFrame:
     """The row numbers `a` and `b`: each row's best `count` of the other side, by dot product."""
-    left, right = _searchable(left, right, MAX_PAIRS_PER_ROW)
+    left, right = _searchable(left, right, pairs_per_row)
     a, b = top_products(left, right, count).tocoo().coords
     back_b, back_a = top_products(right, left, count).tocoo().coords
     columns = {"a": np.append(a, back_a), "b": np.append(b, back_b)}
@@ -57,7 +61,8 @@ def top_products(left: Weights, right: Weights, count: int, least: float = 0.0) 
     except ImportError:  # it has no wheel for Linux or Windows on ARM, so it is not installed there
         return _top_products_by_scipy(rows, columns, count, least)
     factors = csr_matrix(rows), csr_matrix(columns)
-    threads = pl.thread_pool_size()  # which is 1 in a worker
+    is_large = rows.nnz + columns.nnz > _WORTH_THREADS
+    threads = pl.thread_pool_size() if is_large else 1  # That size is 1 in a worker.
     return csr_array(sp_matmul_topn(*factors, count, threshold=least, n_threads=threads))
 
 

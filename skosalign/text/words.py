@@ -139,7 +139,7 @@ def _lower_case(text: str) -> str:
 def stemmer(language: str) -> Callable[[str], str]:
     """The Snowball stemmer for a language such as "de". An unknown language is not stemmed."""
     try:
-        stem: Callable[[str], str] = Stemmer.Stemmer(language).stemWord
+        stem: Callable[[str], str] = Stemmer.Stemmer(language, maxCacheSize=0).stemWord
     except (KeyError, UnicodeError):
         return str
     return cache(stem)

@@ -45,6 +45,9 @@ def words(alignment):
         ("en", "Ethnic/national minorities", "Ethnic minorities"),
         ("en", "Mice", "Mouse"),
         ("en", "Knee diseases", "Knee--Diseases"),
+        ("en", "Shopping centres", "Shopping center"),
+        ("en", "Fruits and vegetables", "Vegetables and fruits"),
+        ("en", "Loop of Henle ascending limb", "Ascending limb of Henle's loop"),
         ("de", "Straßen", "STRASSE"),
         ("de", "Agrarsystem", "Agrarsysteme"),
         ("fr", "Économie", "economie"),
@@ -78,6 +81,8 @@ def test_two_ways_to_write_one_label(match, language, source, target):
         ("Clans", "Class"),
         ("Organ", "Organization"),
         ("Knee", "Knee--Diseases"),
+        ("Fruit vegetable", "Fruit and vegetables"),
+        ("Pithos", "Pit"),
         ("Psychology", "Communication psychology"),
         ("Wirtschaftsinformation", "Wissenschaftsinformation"),
     ],
@@ -93,6 +98,9 @@ def test_labels_that_only_look_alike(match, source, target):
         ("en", "Lawrence (Mass.)", "Mass"),
         ("en", "Wood, Grant", "Grants"),
         ("en", "Products from third countries", "Third countries"),
+        ("de", "Teller", "Tell"),
+        ("de", "Sekundarstufe I", "I"),
+        ("de", "Versuchstierkunde", "Kunde"),
         ("de", "Darlehen", "Ehe"),
         ("de", "Darlehen", "Lehen"),
         ("de", "Photosynthese", "Hessen"),
@@ -117,6 +125,51 @@ def test_a_heading_combines_its_main_term_with_its_subdivisions(match):
 def test_a_qualified_label_gives_way_to_the_plain_one(match):
     links = match(["term", "Russia (Motif)", "Russia"], ["term", "Russia"]).links
     assert list(words(links)) == ["Russia = Russia"]
+
+
+def test_a_qualifier_that_often_makes_another_concept_always_does(match):
+    places = ["Russia", "Egypt", "Italy"]
+    source = ["term", *places, *(f"{place} (Motif)" for place in [*places, "China"]), "Peru (Land)"]
+    links = match(source, ["term", "China", "Peru"]).links
+    assert list(words(links)) == ["Peru (Land) = Peru"]
+
+
+def test_a_notation_before_a_label_is_no_word_of_it(match):
+    links = match(["term", "Space flight"], ["code|term", "W.12|W.12 Space flight"]).links
+    assert [link.relation for link in links] == ["="]
+
+
+@pytest.mark.parametrize(
+    ("head", "source", "target", "expected"),
+    [
+        ("term|synonyms", "Machine guns|", ["Machines|", "Weapons|Guns"], "Weapons"),
+        ("term@de|term@en", "Planspiel|Business game", ["Plan|Plan", "Spiel|Game"], "Game"),
+        ("term@de", "Alte Geschichte", ["Alte", "Geschichte"], "Geschichte"),
+        ("term", "Religion and science", ["Religion", "Science"], None),
+    ],
+)
+def test_a_doubtful_compound_is_no_link(match, head, source, target, expected):
+    links = match([head, source], [head, *target]).links
+    assert [(r.relation, r.right.words(links.labels)) for r in links] == [("<", expected)] * bool(
+        expected
+    )
+
+
+def test_synonyms_show_which_words_may_stand_in(match):
+    def confidence(*others):
+        target = ["term|synonyms", "Gastric mucosa|", *others]
+        found = words(match(["term", "Stomach mucosa"], target).alignment)
+        return found["Stomach mucosa = Gastric mucosa"].confidence
+
+    parts = "wall", "gland", "ulcer", "artery"
+    as_synonyms = confidence(*(f"Gastric {part}|Stomach {part}" for part in parts))
+    as_concepts = confidence(*(f"{w} {part}|" for part in parts for w in ("Gastric", "Stomach")))
+    assert as_synonyms > 2 * as_concepts
+
+
+def test_equal_labels_in_two_thesauri_need_no_equal_wording():
+    links = words(sa.match(*VOCABULARIES.values()).links)
+    assert {"Bridges = bridges", "Transport = transportation", "Agriculture = farming"} <= {*links}
 
 
 def test_untagged_german_is_read_as_german(match):
@@ -303,6 +356,22 @@ def test_a_vocabulary_with_itself_gives_its_near_duplicates(tmp_path):
     assert list(words(links)) == ["Rock shelter = rock-shelters"]
 
 
+@pytest.mark.parametrize("copy", ["w.csv", "copy/v.csv"])
+def test_a_copy_is_another_vocabulary(tmp_path, copy):
+    (tmp_path / "copy").mkdir()
+    for name in "v.csv", copy:
+        (tmp_path / name).write_text("term\nCaves\nHuts\n")
+    links = sa.match(tmp_path / "v.csv", tmp_path / copy).links
+    assert list(words(links)) == ["Caves = Caves", "Huts = Huts"]
+    assert all(link.left != link.right for link in links)
+
+
+def test_a_copy_with_the_same_iris_is_matched_too(tmp_path):
+    for name in "a.ttl", "b.ttl":
+        (tmp_path / name).write_text(SKOS + ':a a s:Concept; s:prefLabel "Caves" .')
+    assert list(words(sa.match(tmp_path / "a.ttl", tmp_path / "b.ttl").links)) == ["Caves = Caves"]
+
+
 def test_schemes_leaves_context_and_deprecated_concepts(tmp_path):
     (tmp_path / "a.ttl").write_text(
         SKOS + ':a a s:Concept; s:prefLabel "Cranes"; s:inScheme :one . :mute a s:Concept .'
@@ -449,6 +518,28 @@ def test_embeddings_find_what_spelling_cannot(match):
     links = words(match(source, target, embeddings=True).links)
     assert set(links) == {"Physicians = Doctors", "Automobiles = Cars", "Boats > Sailing boats"}
     assert "close in meaning" in links["Automobiles = Cars"].reason
+
+
+def test_verdicts_on_translations_do_not_link_the_rest(match, monkeypatch, tmp_path):
+    """The made-up model knows 30 pairs of words, and nothing of the others."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    names = [a + b for a in letters[:5] for b in letters[:8]]
+    source, target = [f"quell{name}" for name in names], [f"tar{name}get" for name in names]
+    axes = {text: n for n, text in enumerate(source + target)} | dict(zip(target, range(30)))  # noqa: B905
+    monkeypatch.setattr(
+        embeddings, "load_model", lambda _: lambda texts: np.eye(80)[[axes[t] for t in texts]]
+    )
+    tables = ["term@de", *source], ["term@en", *target]
+    before = list(match(*tables, embeddings=True).links)
+    (decisions := tmp_path / "decisions.tsv").write_text(
+        "# skosalign-decisions\t1\nverdict\tleft\trelation\tright\tid\n"
+        + "".join(
+            f"{'reject' if n < 3 else 'accept'}\t{r.left}\t=\t{r.right}\td{n}\n"
+            for n, r in enumerate(before[:25])
+        )
+    )
+    assert len(before) == 30
+    assert set(match(*tables, embeddings=True, decisions=decisions).links) == set(before[3:])
 
 
 def test_the_model_follows_the_languages(match, monkeypatch):

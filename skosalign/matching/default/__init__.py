@@ -35,8 +35,7 @@ def choose(
     """Equivalents first; for the concepts that are left, compounds, overlaps, and then kinds."""
     log.info("Choosing links")
     alone = evidence.source is evidence.target
-    pairs = model.ranked(choice.with_verdicts(evidence, reviewed), evidence.sizes, weights.pair)
-    pairs = model.rated(pairs, weights, alone)
+    pairs = model.rated(choice.with_verdicts(evidence, reviewed), evidence.sizes, weights, alone)
     if alone:
         same = choice.duplicates(pairs)
         return _links(evidence, pl.concat([same, choice.runners_up(pairs, same)]))
@@ -64,7 +63,10 @@ def readings(evidence: Evidence, pairs: pl.DataFrame, weights: Model) -> _Readin
 
 def _taken(pairs: pl.DataFrame, read: _Readings) -> pl.DataFrame:
     """The equivalents, and the overlaps of concepts that no compound explains."""
-    compounds = {end: [link for link in read[end] if link.relation == "="] for end in "ab"}
+    compounds = {
+        end: [c for c in read[end] if c.relation == "=" and c.confidence > DISPLACED]
+        for end in "ab"
+    }
     # A list may resemble one of its members, but is not the same.
     parts = [(c.whole, part) for c in compounds["a"] if c.is_list for part in c.parts]
     parts += [(part, c.whole) for c in compounds["b"] if c.is_list for part in c.parts]

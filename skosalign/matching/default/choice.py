@@ -24,12 +24,17 @@ _SAME, _LINKED = pl.col("same"), pl.col("linked")
 
 
 def equivalents(pairs: pl.DataFrame) -> pl.DataFrame:
-    """The likeliest pairs first, each source once. A target's label serves one source only."""
+    """The likeliest pairs first, each source once. A target's label serves one source only.
+
+    A target that has an equivalent gets no other by mere likeness, unless definitions speak for it.
+    """
     good = pairs.filter(_SAME >= THRESHOLD).sort(-_SAME, -pl.col("score"), "a", "b")
-    sources, labels, kept = set(), set(), []
-    for row, (a, label, agree) in enumerate(good["a", "y", "stems"].iter_rows()):
-        if a not in sources and label not in labels:
+    sources, targets, labels, kept = set(), set(), set(), []
+    rows = good["a", "b", "y", "stems", "defined"].iter_rows()
+    for row, (a, b, label, agree, defined) in enumerate(rows):
+        if a not in sources and label not in labels and (agree or defined or b not in targets):
             sources.add(a)
+            targets.add(b)
             kept.append(row)
             if agree:
                 labels.add(label)
@@ -81,12 +86,14 @@ def runners_up(pairs: pl.DataFrame, chosen: pl.DataFrame) -> pl.DataFrame:
 def with_verdicts(evidence: Evidence, reviewed: ReviewedPairs) -> pl.DataFrame:
     """The pairs, with what reviewers said in `is_same` and `is_linked`.
 
-    Accepted equivalents also support their neighbours in the hierarchy.
+    Accepted equivalents also support their neighbours in the hierarchy, and rejected ones stop.
     """
     pairs = evidence.pairs
     if not any(reviewed):
         return pairs
-    anchors = _numbered(evidence, reviewed.equivalent)
+    by_label = pl.col("stems") & ~_among(evidence, reviewed.rejected | reviewed.accepted)
+    anchors = pairs.filter(by_label, evidence.source is not evidence.target).select("a", "b")
+    anchors = pl.concat([anchors, _numbered(evidence, reviewed.equivalent)])
     more = descriptions.support(evidence.source, evidence.target, pairs, anchors)
     more = pairs.select("a", "b").join(more, on=["a", "b"], how="left", maintain_order="left")
     # All candidates of a concept without a counterpart are wrong, but the best one says most.
@@ -97,7 +104,7 @@ def with_verdicts(evidence: Evidence, reviewed: ReviewedPairs) -> pl.DataFrame:
     overlapping = _among(evidence, reviewed.accepted - reviewed.equivalent)
     apart = _among(evidence, reviewed.unrelated) | alone
     return pairs.with_columns(
-        structure=pl.max_horizontal("structure", pl.lit(more["structure"])),
+        *more.drop("a", "b").fill_null(strategy="zero"),
         is_same=pl.when(judged).then(_among(evidence, reviewed.equivalent)),
         is_linked=pl.when(overlapping | apart).then(overlapping),
     )

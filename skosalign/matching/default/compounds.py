@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from skosalign.core.vocabulary import Concept
+from skosalign.core.vocabulary import Concept, Text
+from skosalign.matching.default.choice import DISPLACED
 from skosalign.matching.default.evidence import Evidence
+from skosalign.matching.default.names import unnumbered
+from skosalign.matching.sides import Side
 from skosalign.text import languages, lemmas
 
 _MAX_WORDS = 8
@@ -19,6 +22,8 @@ _QUALIFIER = re.compile(languages.QUALIFIER)
 _SUBDIVISION = re.compile(f"{languages.SUBDIVISION}| - ")
 #: German words that are no adjectives are followed by a genitive, which is not the main noun.
 _GERMAN_PHRASE = re.compile(r"(\S+e[rs]? )*\S+")
+#: An adjective only resembles a noun: "Alte Geschichte" is not "Alter AND Geschichte".
+_GERMAN_ADJECTIVES = re.compile(r"\S+e[rs]? (?!de[rs] |für |in |im |von ).+")
 #: A label with these signs is no plain phrase: "Wood, Grant", "Congress. Senate", "Costs/prices".
 _PUNCTUATED = re.compile(r"[,:;/]|\. ")
 #: Under this share of labels with a capital in a later word, such a capital marks a proper name.
@@ -47,10 +52,9 @@ class LabelIndex:
         best = whole.filter(pl.col("preferred") == pl.max("preferred").over(keys))
         # A label that two concepts share names neither.
         clear = best.filter(pl.col("concept").n_unique().over(keys) == 1)
-        self._concepts = {
-            (tag or self._default, phrase): concept
-            for tag, phrase, concept in clear["language", "phrase", "concept"].iter_rows()
-        }
+        rows = clear["language", "phrase", "concept", "preferred"].rows()
+        self._concepts = {(tag or self._default, phrase): one for tag, phrase, one, _ in rows}
+        self._preferred = {(tag or self._default, phrase) for tag, phrase, _, yes in rows if yes}
         self._languages = {tag for tag, _ in self._concepts}.intersection(evidence.looked_up)
         single = clear.filter(pl.col("stems").list.len() == 1)["form"].str.to_lowercase()
         self._starts = {
@@ -62,14 +66,16 @@ class LabelIndex:
         tag = pl.col("language").replace("", self._default)
         self._titled = {"de", *phrases.filter(titled.over("language")).select(tag).to_series()}
 
-    def readings(self, concept: Concept) -> Iterator[tuple[Reading, str, bool]]:
+    def readings(self, concept: Concept) -> Iterator[tuple[Reading, Text, bool]]:
         """Each reading, a label that supports it, and whether all labels do."""
-        labels = [(t.value, t.base_language or self._default) for t in concept.labels]
+        labels = [
+            (unnumbered(t.value, concept), t.base_language or self._default) for t in concept.labels
+        ]
         labels = [(label, language) for label, language in labels if language in self._languages]
         found = defaultdict(list)
         for label, language in labels:
             for reading in self._read(label, language):
-                found[reading].append(label)
+                found[reading].append(Text(label, language))
         for reading, supporting in found.items():
             yield reading, supporting[0], len(supporting) == len(labels)
 
@@ -96,9 +102,13 @@ class LabelIndex:
             self._closed(words[0], language) if len(words) == 1 else _open(label, words, language)
         )
         for modifier, head in splits:
-            if (kind := self._find(head, language)) is not None:
+            if len("".join(head)) >= _START and (kind := self._find(head, language)) is not None:
                 yield Reading("KIND", (kind,))
-                yield from self._joined("AND", [modifier, head], language)
+                # A synonym is often a narrower term: with "Guns" under "Weapons", a machine gun
+                # is a kind of weapon, but it is not "Machinery AND Weapons".
+                preferred = all(_key(p, language) in self._preferred for p in (modifier, head))
+                if preferred and not (language == "de" and _GERMAN_ADJECTIVES.fullmatch(label)):
+                    yield from self._joined("AND", [modifier, head], language)
                 return
 
     def _closed(self, word: str, language: str) -> Iterator[tuple[Words, Words]]:
@@ -130,18 +140,26 @@ class LabelIndex:
             yield Reading(operator, tuple(known))
 
     def _find(self, words: Words, language: str) -> int | None:
-        return self._concepts.get((language, " ".join(_key(word, language) for word in words)))
+        return self._concepts.get(_key(words, language))
+
+
+def _key(words: Words, language: str) -> tuple[str, str]:
+    return language, " ".join([_lemma(word, language) for word in words])
 
 
 @cache
-def _key(word: str, language: str) -> str:
+def _lemma(word: str, language: str) -> str:
     return languages.plain(lemmas.lemma(word, language) or word)
 
 
 def _completed(alternatives: list[str], language: str) -> list[Words]:
     """The words of each, with what they share: "wage and price controls" has "wage controls"."""
     parts = [languages.content_words(part, language) for part in alternatives]
-    if language in languages.HEAD_FIRST or any(len(part) > 1 for part in parts[:-1]):
+    if language in languages.HEAD_FIRST:
+        return parts
+    if all(len(part) == 1 for part in parts[1:]):  # as in "Baltic languages and literatures"
+        return parts[:1] + [parts[0][:-1] + part for part in parts[1:]]
+    if any(len(part) > 1 for part in parts[:-1]):
         return parts
     return [part + parts[-1][1:] for part in parts[:-1]] + parts[-1:]
 
@@ -176,18 +194,37 @@ class Composed(NamedTuple):
         return self.way.startswith("OR")
 
 
+def _is_doubtful(reading: Reading, label: Text, unanimous: bool, side: Side) -> bool:
+    """An AND that the other language does not confirm may be an idiom, as "Planspiel" is.
+
+    "Religion and science" is about how the two bear on each other, and is no list. A list has a
+    plural, or more than two words, or joins siblings in the hierarchy.
+    """
+    if reading.operator == "AND":
+        return not unanimous
+    words = languages.content_words(*label)
+    parents = (set(side.concepts[part].broader) for part in reading.concepts)
+    singular = all(lemmas.lemma(word, label.language) in (word, None) for word in words)
+    return len(words) == 2 and singular and not set.intersection(*parents)
+
+
 def composed(
     evidence: Evidence, of_source: bool, settled: Container[int], hit_rates: Mapping[str, float]
 ) -> Iterator[Composed]:
-    """For each concept of one side that is not `settled`: its best compound, or else its kinds."""
+    """For each concept of one side that is not `settled`: its best compound, or else its kinds.
+
+    A doubtful compound is a runner-up beside the kinds.
+    """
     own, other = (evidence.source, evidence.target)[:: 1 if of_source else -1]
     index = LabelIndex(evidence, of_source)
     for number, concept in enumerate(own.concepts):
         if number in settled:
             continue
         readings = sorted(index.readings(concept), key=lambda found: not found[2])
-        compounds = [found for found in readings if found[0].operator != "KIND"]
-        for (operator, parts), label, unanimous in compounds[:1] or readings:
+        kinds = [found for found in readings if found[0].operator == "KIND"]
+        compounds = [found for found in readings if found not in kinds][:1]
+        doubtful = any(_is_doubtful(*found, other) for found in compounds)
+        for (operator, parts), label, unanimous in compounds + kinds * (doubtful or not compounds):
             named = [other.concepts[part] for part in parts]
             side = f" {operator} ".join(part.iri for part in named)
             words = " and ".join(f"“{part.label(evidence.language)}”" for part in named)
@@ -195,5 +232,6 @@ def composed(
             left, right = (concept.iri, side) if of_source else (side, concept.iri)
             relation = "=" if operator != "KIND" else "<" if of_source else ">"
             way = operator if unanimous else f"{operator} in some languages"
-            reason = f"“{label}” {verb} {words}"
-            yield Composed(left, relation, right, hit_rates[way], reason, number, parts, way)
+            reason = f"“{label.value}” {verb} {words}"
+            confidence = DISPLACED if doubtful and operator != "KIND" else hit_rates[way]
+            yield Composed(left, relation, right, confidence, reason, number, parts, way)

@@ -28,7 +28,7 @@ class Embedded:
     def __init__(self, left: pl.DataFrame, right: pl.DataFrame, embed: Embedder) -> None:
         """The tables have the columns `concept` and `text`."""
         self._tables = [
-            t.select("concept", "text").unique().sort(pl.all()).with_row_index("row")
+            t.unique(["concept", "text"], keep="first", maintain_order=True).with_row_index("row")
             for t in (left, right)
         ]
         texts = pl.concat(table["text"] for table in self._tables).unique().sort()
@@ -36,13 +36,13 @@ class Embedded:
         vectors = embed(texts.to_list())
         self._vectors = [vectors[texts.search_sorted(t["text"]).to_numpy()] for t in self._tables]
 
-    def candidates(self) -> pl.DataFrame:
-        """`a` and `b` of the nearest texts, in both directions."""
+    def candidates(self, key: str) -> pl.DataFrame:
+        """The nearest texts in both directions, with their column `key` as `a` and `b`."""
         left, right = self._vectors
         x, y = _nearest(left, right)
         back_y, back_x = _nearest(right, left)
         rows = np.append(x, back_x), np.append(y, back_y)
-        a, b = (table["concept"].gather(row) for table, row in zip(self._tables, rows, strict=True))
+        a, b = (table[key].gather(row) for table, row in zip(self._tables, rows, strict=True))
         return pl.DataFrame({"a": a, "b": b})
 
     def similarity(self, pairs: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -27,6 +27,8 @@ _DICTIONARIES = 2
 _SAMPLE = 500
 _SHARED_WORDS = 5
 _MIN_IN_REASON = 0.4
+#: Less than this makes no candidate of a pair that has neither similar labels nor definitions.
+_DESCRIBED_ALIKE = pl.col("text") >= 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Evidence:
     - `text`, `wording` and `definition` compare descriptions; `defined` says that both concepts
       have a definition.
     - `structure` compares the neighbours in the hierarchy, if both are `placed` near sure links.
+      `nested` says that both are in a hierarchy at all.
     - `meaning` and `summary` compare labels and descriptions, if those are `embedded`.
     - `translated` says that the vocabularies have no language in common.
     """
@@ -66,23 +69,15 @@ class Evidence:
         describing = meanwhile(Descriptions, source, target, {*shared, ""}, main)
         looked_up = [tag or main for tag in shared[:_DICTIONARIES]]
         left, right = (names_of(side, main, looked_up) for side in (source, target))
-        named = labels.by_concept(left, right, labels.similar_names(left, right))
+        embedded = {} if embed is None else _embedded((source, target), (left, right), main, embed)
+        close = [embedded["meaning"].candidates("name")] if "meaning" in embedded else []
+        named = labels.by_concept(left, right, labels.similar_names(left, right, *close))
         descriptions = describing.result()
 
         log.info("Comparing definitions, notes and hierarchy")
         found = [named.select("a", "b"), nearest(*descriptions.vectors, _CANDIDATES)]
-        embedded = {}
-        if embed is not None:
-            in_language = pl.col("language").is_in([main, ""])
-            wanted = in_language | ~in_language.any().over("concept")
-            if len(left) and len(right):
-                embedded["meaning"] = Embedded(left.filter(wanted), right.filter(wanted), embed)
-            if all(any(c.definitions for c in side.concepts) for side in (source, target)):
-                embedded["summary"] = Embedded(
-                    embeddings.summaries(source, main), embeddings.summaries(target, main), embed
-                )
-            found += (each.candidates() for each in embedded.values())
-
+        if "summary" in embedded:
+            found.append(embedded["summary"].candidates("concept"))
         pairs = pl.concat(found).unique().sort("a", "b")
         if source is target:
             pairs = pairs.filter(pl.col("a") < pl.col("b"))
@@ -90,10 +85,12 @@ class Evidence:
         agree = pairs["stems"].fill_null(False).to_numpy()
         pairs = pairs.with_columns(
             *descriptions.compared(pairs["a"].to_numpy(), pairs["b"].to_numpy(), agree),
+            nested=_nested(source).gather(pairs["a"]) & _nested(target).gather(pairs["b"]),
             translated=not shared,
             embedded=embed is not None,
             **{name: 0.0 for name in ("meaning", "summary") if name not in embedded},
         )
+        pairs = pairs.filter(pl.col("x").is_not_null() | pl.col("defined") | _DESCRIBED_ALIKE)
         anchors = named.filter("stems", source is not target).select("a", "b")
         scores = [support(source, target, pairs, anchors)]
         scores += (each.similarity(pairs, name) for name, each in embedded.items())
@@ -101,6 +98,24 @@ class Evidence:
             pairs = pairs.join(score, on=["a", "b"], how="left", maintain_order="left")
         pairs = pairs.with_columns(pl.exclude("x", "y").fill_null(strategy="zero"))
         return cls(source, target, main, looked_up, (left, right), descriptions, pairs)
+
+
+def _embedded(
+    sides: tuple[Side, Side], names: tuple[pl.DataFrame, ...], language: str, embed: Embedder
+) -> dict[str, Embedded]:
+    """The labels, in the language if a concept has any in it; and the summaries."""
+    in_language = pl.col("language").is_in([language, ""])
+    left, right = (side.filter(in_language | ~in_language.any().over("concept")) for side in names)
+    embedded = {"meaning": Embedded(left, right, embed)} if len(left) and len(right) else {}
+    if all(any(c.definitions for c in side.concepts) for side in sides):
+        left, right = (embeddings.summaries(side, language) for side in sides)
+        embedded["summary"] = Embedded(left, right, embed)
+    return embedded
+
+
+def _nested(side: Side) -> pl.Series:
+    inner = {upper for concept in side.concepts for upper in concept.broader}
+    return pl.Series([bool(concept.broader) or concept.iri in inner for concept in side.concepts])
 
 
 def _guessed(*sides: Side) -> str:
@@ -113,7 +128,8 @@ def _guessed(*sides: Side) -> str:
 def reasons(evidence: Evidence, pairs: pl.DataFrame) -> pl.Series:
     """One line for each row of `Evidence.pairs`."""
     x, y = (_described(names[pairs[end]]) for names, end in zip(evidence.names, "xy", strict=True))
-    name, meaning = pl.col("likeness"), pl.max_horizontal("meaning", "summary")
+    name = pl.max_horizontal("likeness", pl.when(pl.col("spelling") > 0).then(_MIN_IN_REASON))
+    meaning = pl.max_horizontal("meaning", "summary")
     alike = (
         pl.when(pl.col("equal") & ~pl.col("cut")).then(pl.lit("=")).otherwise(pl.lit("resembles"))
     )

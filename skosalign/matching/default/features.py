@@ -5,6 +5,8 @@ agree and where they do not. A name that begins with "+" can only speak for a li
 "-" only against it. That keeps the fit from learning the accidents of a benchmark.
 """
 
+import math
+
 import polars as pl
 
 Features = dict[str, pl.Expr]
@@ -14,7 +16,8 @@ _NONE = -9.0
 _IMAGINED = 10
 #: Vocabularies whose best pairs are this close on average are surely of one field.
 _ONE_FIELD = 0.2
-_USUAL_STRUCTURE, _USUAL_CHANCE = 0.6, 0.25
+_USUAL_STRUCTURE, _USUAL_CHANCE, _USUAL_DEFINITION = 0.6, 0.25, 0.4
+_USUAL_SHARE = 0.3
 
 
 def _number(name: str) -> pl.Expr:
@@ -24,28 +27,12 @@ def _number(name: str) -> pl.Expr:
 _AGREE, _DEFINED, _FOREIGN = _number("stems"), _number("defined"), _number("foreign")
 _DIFFER, _UNDEFINED = 1 - _AGREE, 1 - _DEFINED
 _LONGER, _TRANSLATED = _number("longer"), _number("translated")
-_SYNONYMS = 2 - _number("preferred")
+_ALTERNATIVE = 2 - _number("preferred")
+#: The labels differ, but do not contradict each other, and there are no two definitions to compare.
+_BARE = _DIFFER * _UNDEFINED * ~pl.col("contrary")
+_COGNATE = _DIFFER * _FOREIGN * pl.col("spelling")
+_ONLY_SENSE = _number("equal") * _DEFINED * (pl.col("homonyms") == 1)
 _SCORE = pl.col("score")
-
-#: Pairs that only look alike. Their labels contradict each other, or have different words of the
-#: dictionary, or one has more words; and neither definitions nor hierarchy say otherwise.
-LOOK_ALIKE = pl.col("contrary") | (
-    ~pl.col("equal")
-    & ~pl.col("defined")
-    & (pl.col("structure") == 0)
-    & (pl.col("longer") | ~pl.any_horizontal("misspelled", "foreign", "embedded"))
-)
-
-#: Pairs whose labels agree, but whose definitions have nothing in common, as "Crane" the bird and
-#: "Crane" the machine. The hierarchy, a second label or embeddings can speak against that.
-HOMONYM = (
-    pl.col("stems")
-    & pl.col("defined")
-    & ~pl.col("common_word")
-    & (pl.col("structure") == 0)
-    & (pl.col("agreeing") < 2)
-    & (pl.col("summary") < 0.65)
-)
 
 
 def bootstrapped(pairs: pl.DataFrame, sizes: tuple[int, int]) -> pl.DataFrame:
@@ -76,18 +63,29 @@ PAIR: Features = {
     "+same stems": _AGREE,
     "+same lemmas": _number("equal"),
     "+same letters": _number("identical"),
-    "-by a synonym": _AGREE * _SYNONYMS,
+    "-by a synonym": _AGREE * _ALTERNATIVE,
     "-by a part of a label": _AGREE * _number("cut"),
     "-in different languages": _AGREE * _FOREIGN * (1 - _TRANSLATED),
     "-homonyms": _AGREE * _number("homonyms").clip(1).log(),
     "+same stems, description": _AGREE * _UNDEFINED * pl.col("text"),
     "same stems, defined": _AGREE * _DEFINED,
     "+same stems, definition": _AGREE * pl.col("definition").sqrt(),
+    "+same stems, close definition": _AGREE * pl.col("definition"),
+    # A dictionary's words have many senses, but a thesaurus's terms and longer phrases seldom do.
+    "+defined term of a thesaurus": _ONLY_SENSE * _number("nested"),
+    "+defined phrase": _ONLY_SENSE * _number("phrase"),
     # The labels differ.
-    "+similar letters": _DIFFER * _UNDEFINED * pl.col("letters") * ~pl.col("contrary"),
-    "-similar synonym": _DIFFER * _SYNONYMS * pl.col("likeness"),
+    "+similar letters": _BARE * pl.col("letters"),
+    "-similar synonym": _DIFFER * _ALTERNATIVE * pl.col("likeness"),
     "+respelled": _DIFFER * pl.col("spelling") * (1 - _FOREIGN) * _number("unknown"),
-    "+cognate": _DIFFER * pl.col("spelling") * _FOREIGN,
+    "+cognate": _COGNATE,
+    "+plain cognate": _DIFFER * _number("cognate") * _FOREIGN,
+    "+long cognate": _COGNATE * (_number("length").clip(3, 12) / 8).log(),
+    "+other words alike": _BARE * (2 * pl.col("rest") - 1).clip(0),
+    "+other words may stand in": _DIFFER * pl.col("swap"),
+    "-other words tell apart": _UNDEFINED * _number("replaced") * pl.col("contrast"),
+    "-more words tell apart": _UNDEFINED * _LONGER * pl.col("contrast"),
+    "+defined, definition": _DIFFER * _DEFINED * pl.col("definition"),
     "similar translation": _DIFFER * _TRANSLATED * pl.col("likeness"),
     "-more words": _UNDEFINED * _LONGER,
     "-other words": _UNDEFINED * _number("replaced") * (1 - _FOREIGN),
@@ -97,7 +95,7 @@ PAIR: Features = {
     "+defined, wording": _DIFFER * _DEFINED * pl.col("wording"),
     "-labels usually agree": _DIFFER * _DEFINED * pl.col("shared_labels"),
     # Either way.
-    "-other languages disagree": pl.col("discord") * (_SYNONYMS == 0),
+    "-other languages disagree": pl.col("discord") * (_ALTERNATIVE == 0),
     "+neighbours match": pl.col("structure").sqrt() * pl.col("alike_hierarchies"),
     "-neighbours could match": _number("placed") * pl.col("alike_hierarchies") ** 2,
 }
@@ -110,16 +108,23 @@ def _best_other(score: pl.Expr, key: str) -> pl.Expr:
     return other.fill_null(_NONE).clip(_NONE)
 
 
-def with_rivals(pairs: pl.DataFrame) -> pl.DataFrame:
+def with_rivals(pairs: pl.DataFrame, sizes: tuple[int, int]) -> pl.DataFrame:
     """Given each pair's `score`, adds those of the best rivals for its source and its target.
 
     Where labels agree, only the pairs that use the same label are rivals. Elsewhere, a rival that
-    has a better partner of its own counts for less.
+    has a better partner of its own counts for less. The pairs that beat their rivals show how
+    many concepts have a counterpart: `best_namesakes`, `best_pairs` and `matched`.
     """
     pairs = pairs.with_columns(**{f"rival_{end}": _best_other(_SCORE, end) for end in "ab"})
     first = (pl.col("rival_a") <= _SCORE) & (pl.col("rival_b") <= _SCORE)
     usual = _mean(_chance(_SCORE), first & pl.col("defined") & ~pl.col("stems"), _USUAL_CHANCE)
+    matched = (_chance(_SCORE) * first).sum() + _IMAGINED
+    expected = _USUAL_SHARE * math.sqrt(math.prod(sizes)) + _IMAGINED
+    namesakes = first & pl.col("defined") & pl.col("stems")
+    alike = _mean(pl.col("definition").sqrt(), namesakes, _USUAL_DEFINITION)
     pairs = pairs.with_columns(
+        matched=(matched / expected).log(),
+        best_namesakes=alike - _USUAL_DEFINITION,
         best_pairs=(usual / (1 - usual)).log().clip(-1.5, -0.5),
         **{f"free_{end}": _SCORE - (pl.col(f"rival_{end}") - _SCORE).clip(0) for end in "ab"},
     )
@@ -143,10 +148,20 @@ _RIVALRY: Features = {
     "+lead over one rival": ((_SCORE - _WEAKER) / 2).tanh(),
     "-strong rival": _chance(_STRONGER),
 }
+#: Labels that mean the same, and not just because they are spelled alike.
+SYNONYMS = (pl.col("letters") < 0.35) & (pl.col("meaning") > 0.8)
 #: What speaks for "=" in the comparison with other pairs.
 RIVALS: Features = {
     **{f"{name}, same stems": _AGREE * value for name, value in _RIVALRY.items()},
+    **{f"{name}, senses": _AGREE * _DEFINED * value for name, value in _RIVALRY.items()},
     **{name: _DIFFER * value for name, value in _RIVALRY.items()},
+    "+unrivalled synonym": _BARE
+    * (1 - _LONGER)
+    * (1 - _TRANSLATED)
+    * SYNONYMS
+    * (_SCORE > _STRONGER),
+    "+best namesakes are alike": _AGREE * _DEFINED * ~pl.col("nested") * pl.col("best_namesakes"),
+    "+many have a translation": _DIFFER * _UNDEFINED * _TRANSLATED * pl.col("matched"),
     "+best pairs are alike": _DIFFER * _DEFINED * pl.col("best_pairs"),
 }
 
@@ -160,7 +175,7 @@ def _standing(cosine: str, end: str) -> pl.Expr:
 
 _MEANING = pl.min_horizontal(_standing("meaning", end) for end in "ab")
 _SUMMARY = (_standing("summary", "a") + _standing("summary", "b")) / 2
-_PLAIN = _DIFFER * _UNDEFINED * (1 - _LONGER) * ~pl.col("contrary")
+_PLAIN = _BARE * (1 - _LONGER)
 #: What embeddings add to `PAIR`.
 MEANING: Features = {
     "+meaning": _PLAIN * (pl.col("meaning") - 0.5).clip(0),

@@ -6,43 +6,58 @@ from rapidfuzz.distance import OSA, Indel
 from rapidfuzz.process import cpdist
 
 from skosalign.core.arrays import Floats
+from skosalign.matching.default.swaps import Swaps
 from skosalign.text.nearest import dots, nearest
 from skosalign.text.vectors import tfidf
 
-_CANDIDATES = 5
+_CANDIDATES = 4
+#: Names that are spelled alike share rare trigrams too, so the search can skip the common ones.
+_PAIRS_PER_NAME = 2
 #: So many concepts of a side may share a label before it says too little to search by.
 _MAX_HOMONYMS = 100
 #: Names are not compared further if neither their words nor their letters have this cosine.
-_FAINT = 0.25
+_FAINT = 0.35
 #: Two names are spelled alike if no more than this share of their letters differs.
 _MAX_EDITS = 0.3
 #: A name that is shorter than this share of one in another language is taken to say less.
 _MIN_LENGTH = 0.65
+#: Longer names with the same words mean the same, in whichever order.
+_MAX_TURNED = 3
 _BATCH = 200_000
 _NEGATING_PREFIXES = ("a", "an", "anti", "de", "dis", "il", "im", "in", "ir", "nicht", "non", "un")
 
 
-def similar_names(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    """Pairs of names `x` and `y`, of the concepts `a` and `b`, and how they compare."""
+def similar_names(left: pl.DataFrame, right: pl.DataFrame, *more: pl.DataFrame) -> pl.DataFrame:
+    """Pairs of names `x` and `y`, of the concepts `a` and `b`, and how they compare.
+
+    The rows `a` and `b` in `more` are compared too, however unlike they are.
+    """
     by_words = tfidf(left["stems"], right["stems"])[:2]
     by_letters = tfidf(*(_trigrams(side["sound"]) for side in (left, right)))[:2]
-    found = [nearest(*vectors, _CANDIDATES) for vectors in (by_words, by_letters)]
-    for key in ("letters", "bag", "lemmas"):
+    found = list(more)
+    for key in ("letters", "sound", "bag", "lemmas"):
         x, y = (side.filter(pl.len().over(key) <= _MAX_HOMONYMS) for side in (left, right))
         found.append(x.select(key, a="name").join(y.select(key, b="name"), on=key).drop(key))
-    candidates = pl.concat(found).unique().sort("a", "b")
+    near = (nearest(*vectors, _CANDIDATES, _PAIRS_PER_NAME) for vectors in (by_words, by_letters))
+    candidates = pl.concat(
+        [pl.concat(found).with_columns(wanted=True), pl.concat(near).with_columns(wanted=False)]
+    )
+    candidates = candidates.unique(["a", "b"], keep="first").sort("a", "b")
+
+    swaps = Swaps(left, right)
 
     def compared(pairs: pl.DataFrame) -> pl.DataFrame:
         a, b = pairs["a"].to_numpy(), pairs["b"].to_numpy()
         words, letters = dots(*by_words, a, b), dots(*by_letters, a, b)
-        same = (left["lemmas"][a] == right["lemmas"][b]).to_numpy()
-        near = np.flatnonzero(same | (np.maximum(words, letters) >= _FAINT))
-        return _compared(left[a[near]], right[b[near]], words[near], letters[near])
+        near = np.flatnonzero(pairs["wanted"].to_numpy() | (np.maximum(words, letters) >= _FAINT))
+        return _compared(left[a[near]], right[b[near]], words[near], letters[near], swaps)
 
     return pl.concat(map(compared, [candidates.clear(), *candidates.iter_slices(_BATCH)]))
 
 
-def _compared(x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats) -> pl.DataFrame:
+def _compared(
+    x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats, swaps: Swaps
+) -> pl.DataFrame:
     """Row for row, given the cosines of the names' stems and of their letter trigrams."""
     foreign = (x["language"] != y["language"]) & (x["language"] != "") & (y["language"] != "")
     only_x, only_y = (
@@ -50,27 +65,36 @@ def _compared(x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats) 
         y["stems"].list.set_difference(x["stems"]),
     )
     more_x, more_y = only_x.list.len() > 0, only_y.list.len() > 0
-    unknown = x["unknown"].list.set_symmetric_difference(y["unknown"]).list.len() > 0
+    unknown = x["unknown"] != y["unknown"]
     alike, bag = x["letters"] == y["letters"], x["bag"] == y["bag"]
     same_words = alike | (x["lemmas"] == y["lemmas"])
     same_words |= (x["phrase"] == y["plain"]) | (x["plain"] == y["phrase"])
     # Stems also join "Organ" and "Organization", so they decide only where the dictionary cannot.
-    same_words |= bag & unknown & x["looked_up"] & ~foreign
+    # It can if it has the longer word: "Teller" is no form of "Tell".
+    lengths = x["letters"].str.len_chars() / y["letters"].str.len_chars()
+    inflected = bag & unknown & (x["unknown"].zip_with(lengths > 1, y["unknown"]) != "")
+    same_words |= inflected & x["looked_up"] & ~foreign
 
     # "Milk chocolate" is not "chocolate milk", nor "Mercury (planet)" "Mercury (element)".
-    contrary = (x["marks"] != y["marks"]) | (bag & x["head"].ne_missing(y["head"]) & ~foreign)
+    turned = bag & x["head"].ne_missing(y["head"]) & (x["stems"].list.len() <= _MAX_TURNED)
+    contrary = (x["marks"] != y["marks"]) | (turned & ~foreign)
     contrary = (contrary | _negated(only_x, only_y) | _negated(only_y, only_x)) & ~alike
     contrary |= x["qualified"] & y["qualified"] & x["cut"] & y["cut"]
     contrary |= (x["subdivisions"] + y["subdivisions"] > 0) & ~(same_words | bag)
 
-    sounds = x["sound"].to_list(), y["sound"].to_list()
+    sounds = [side["sound"].zip_with(foreign, side["letters"]).to_list() for side in (x, y)]
     edits = cpdist(*sounds, scorer=Indel.normalized_distance)
     # "Planes" is no misspelling of "Plans", because the dictionary has both.
-    misspelled = unknown & (bag | pl.Series(cpdist(*sounds, scorer=OSA.distance) <= 1))
-    lengths = x["sound"].str.len_chars() / y["sound"].str.len_chars()
-    lopsided = foreign & ~lengths.is_between(_MIN_LENGTH, 1 / _MIN_LENGTH)
+    misspelled = inflected | (unknown & pl.Series(cpdist(*sounds, scorer=OSA.distance) <= 1))
+    lopsided = (
+        foreign & pl.Series(letters >= _FAINT) & ~lengths.is_between(_MIN_LENGTH, 1 / _MIN_LENGTH)
+    )
     same_start = x["sound"].str.head(1) == y["sound"].str.head(1)
     equal = same_words & ~contrary
+    rest_x, rest_y = only_x.list.join(" "), only_y.list.join(" ")
+    rests = cpdist(rest_x.to_list(), rest_y.to_list(), scorer=Indel.normalized_similarity)
+    harmless, telling = swaps.shares(rest_x, rest_y)
+    comparable = (~contrary & ~foreign & ~bag & ~equal).to_numpy()
     return pl.DataFrame(
         {
             "x": x["name"],
@@ -90,6 +114,12 @@ def _compared(x: pl.DataFrame, y: pl.DataFrame, words: Floats, letters: Floats) 
             "letters": np.maximum(letters, equal.to_numpy()),
             "spelling": (1 - edits / _MAX_EDITS).clip(0) * (same_start & ~contrary).to_numpy(),
             "unknown": unknown,
+            "cognate": (x["sound"] == y["sound"]) & ~contrary,
+            "length": np.minimum(*(side["sound"].str.len_chars().to_numpy() for side in (x, y))),
+            "phrase": (x["stems"].list.len() > 1) & (y["stems"].list.len() > 1),
+            "rest": rests * (more_x & more_y).to_numpy(),
+            "swap": harmless * comparable,
+            "contrast": telling * comparable,
             "misspelled": misspelled,
             "longer": ((more_x ^ more_y) | lopsided) & ~equal,
             "replaced": more_x & more_y & ~lopsided & ~equal,
@@ -121,7 +151,7 @@ def by_concept(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> 
     likeness = (pl.col("words") + pl.col("letters")) / 2
     order = ["stems", ~pl.col("foreign"), "equal", ~pl.col("cut")]
     order += [pl.when("stems").then("preferred").otherwise(0), "likeness", "preferred", "identical"]
-    scored = pairs.with_columns(likeness=likeness.round(6))
+    scored = pairs.with_columns(likeness=likeness.round(6), swap=pl.max("swap").over("a", "b"))
     best = scored.sort(order, descending=True, maintain_order=True).unique(["a", "b"], keep="first")
 
     in_language = [

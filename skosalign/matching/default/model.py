@@ -14,19 +14,10 @@ import polars as pl
 
 from skosalign.core.arrays import Floats
 from skosalign.matching.default import features
-from skosalign.matching.default.features import (
-    HOMONYM,
-    LOOK_ALIKE,
-    MEANING,
-    OVERLAP,
-    PAIR,
-    RIVALS,
-    Features,
-)
+from skosalign.matching.default.doubts import HOMONYM, LOOK_ALIKE, doubted
+from skosalign.matching.default.features import MEANING, OVERLAP, PAIR, RIVALS, Features
 
 Weights = Mapping[str, float]
-#: The highest probability of a pair that only looks alike or of homonyms, whatever the weights say.
-MAX_LOOK_ALIKE = 0.2
 #: Verdicts change the weights once there are so many of each kind, and the rarer has this share.
 #: A reviewer who marks only the mistakes would otherwise make every link look wrong.
 _MIN_VERDICTS, _MIN_SHARE = 3, 0.1
@@ -39,43 +30,64 @@ class Model(NamedTuple):
     """The weights of the `features`, and how often each way to read a label proved right.
 
     `pair` scores a pair alone. `equivalence` adds how it compares with its rivals by that score.
+    A model that uses embeddings also consults the one that goes `by_words` alone.
     """
 
     pair: Weights
     equivalence: Weights
     overlap: Weights
     readings: Mapping[str, float]
+    by_words: "Model | None" = None
 
 
 @cache
 def shipped(embedded: bool) -> Model:
     stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-    return Model(**stored["embeddings" if embedded else "words"], readings=stored["readings"])
+    words = Model(**stored["words"], readings=stored["readings"])
+    return words._replace(**stored["embeddings"], by_words=words) if embedded else words
 
 
 def ranked(pairs: pl.DataFrame, sizes: tuple[int, int], weights: Weights) -> pl.DataFrame:
     """The pairs with each one's `score` by the weights, and all columns that features need."""
     pairs = features.with_closeness(features.bootstrapped(pairs, sizes), sizes)
-    return features.with_rivals(pairs.with_columns(score=_score(PAIR | MEANING, weights)))
+    return features.with_rivals(pairs.with_columns(score=_score(PAIR | MEANING, weights)), sizes)
 
 
-def rated(pairs: pl.DataFrame, model: Model, alone: bool = False) -> pl.DataFrame:
-    """Adds to `ranked` pairs the probabilities of being the `same`, and of being `linked` at all.
+def rated(
+    pairs: pl.DataFrame, sizes: tuple[int, int], model: Model, alone: bool = False
+) -> pl.DataFrame:
+    """Adds to the pairs the probabilities of being the `same`, and of being `linked` at all.
 
     Within a vocabulary `alone`, duplicates are no rivals. Where there are verdicts on the pairs,
     in the columns `is_same` and `is_linked`, they refine the weights.
     """
+    pairs = ranked(pairs, sizes, model.pair)
     every, weights = (PAIR | MEANING | RIVALS), model.pair if alone else model.equivalence
     same = _chance(every, _refined(weights, every, pairs, "is_same"))
+    if model.by_words is not None:
+        # Verdicts on links that only embeddings find would teach it to link anything.
+        unjudged = pairs.drop("is_same", "is_linked", strict=False)
+        same = _joined(same, pl.lit(rated(unjudged, sizes, model.by_words, alone)["same"]))
     overlap = _refined(model.overlap, OVERLAP, pairs.filter("defined"), "is_linked")
     linked = _chance(OVERLAP, overlap) * pl.col("defined")
     return pairs.with_columns(
-        same=_doubted(same, LOOK_ALIKE | HOMONYM), linked=_doubted(linked, HOMONYM)
+        same=doubted(same, LOOK_ALIKE | HOMONYM), linked=doubted(linked, HOMONYM)
     )
 
 
-def _doubted(chance: pl.Expr, which: pl.Expr) -> pl.Expr:
-    return pl.min_horizontal(chance, pl.when(which).then(MAX_LOOK_ALIKE))
+def _joined(by_meaning: pl.Expr, by_words: pl.Expr) -> pl.Expr:
+    """Embeddings know little of rare terms, so words keep a say where the labels differ.
+
+    Between two bare labels in one language, embeddings also mistake related terms for equal ones.
+    But words can say nothing against synonyms such as "Cars" and "Automobiles".
+    """
+    return (
+        pl.when("stems")
+        .then(by_meaning)
+        .when(pl.col("translated") | pl.col("defined") | features.SYNONYMS)
+        .then(pl.max_horizontal(by_meaning, by_words))
+        .otherwise(((by_meaning + by_words) / 2).round(3))
+    )
 
 
 def _score(known: Features, weights: Weights) -> pl.Expr:

@@ -118,9 +118,9 @@ def _named(rows: dict[str, Row], field: str) -> dict[str, set[str]]:
 
 
 def apart_from(other: Vocabulary, own: Vocabulary) -> Vocabulary:
-    """The `own` table, with other private IRIs if it is another release of the `other`."""
+    """The `own` table, with other private IRIs if it has the same name as the `other`."""
     base = own.scheme.iri
-    if not minting.is_table(base) or base != other.scheme.iri or own.concepts == other.concepts:
+    if not minting.is_table(base) or base != other.scheme.iri:
         return own
 
     def moved(*iris: str) -> tuple[str, ...]:
