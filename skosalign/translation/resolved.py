@@ -60,10 +60,11 @@ class Resolved:
     @cached_property
     def records(self) -> Records:
         """The records. A repeated id gets a number, since each record is translated alone."""
-        known = self.subjects.select("side", "record", "concept").drop_nulls("concept")
+        needed = "side", "record", "number", "concept", "is_whole"
+        known = self.subjects.select(needed).drop_nulls("concept")
         source, target = (
             known.filter(side=side)
-            .drop("side")
+            .select("record", "concept")
             .unique(maintain_order=True)
             .sort("record", "concept")
             for side in (SOURCE, TARGET)
