@@ -4,8 +4,8 @@
 
 A case runs once as a command, and once as a call in a Python program that has made its imports.
 The command and the baseline are whole processes, start-up included. The memory and the ratio are
-the command's. speed_cases.py lists the cases. Install the extra `dev` and yaz first, and keep the
-machine otherwise idle.
+the command's. speed_cases.py lists the cases. Install yaz first, and keep the machine otherwise
+idle. No peak shows as less than the 20 MB or so of this script, from which each process starts.
 """
 
 import argparse
@@ -136,6 +136,7 @@ def main() -> None:
     ]
     if not (cases := [case for group in groups for case in group.cases]):
         sys.exit("No case has such a title.")
+    failures = []
     python = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), import_all)
     with tempfile.TemporaryDirectory() as scratch, python:
         folders = [Path(options.keep or scratch, str(factor)).resolve() for factor in factors]
@@ -147,7 +148,12 @@ def main() -> None:
                 sizes = " → ".join(f"{group.size * factor:,}" for factor in factors)
                 show([f"**{group.title.format(sizes)}**", *[""] * (len(titles) - 1)])
             for case in group.cases:
-                show(row(case, folders, clock, python))
+                try:
+                    show(row(case, folders, clock, python))
+                except (Exception, SystemExit) as error:  # The other cases are still worth having.
+                    failures.append(f"{case.title}: {error}")
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

@@ -178,7 +178,7 @@ def convert_vocabulary(
     links = None
     if alignment is not None:
         publication = publish(alignment, format="skos", decisions=decisions)
-        report(publication.omissions + publication.weakened)
+        conversion.report_losses(publication)
         links = publication.alignment
     options = Options(title, creator, licence, base_iri, without_iri, language, merge_graphs)
     return write_vocabulary(document, output, links, options)

@@ -81,7 +81,8 @@ def workers(cluster: str | None = None, most: int | None = None) -> Iterator[Wor
     """
     if cluster:
         if not find_spec("distributed"):
-            raise SkosalignError("--cluster needs Dask: pip install '.[cluster]'")
+            advice = "in skosalign's folder, run: pip install '.[cluster]'"
+            raise SkosalignError(f"--cluster needs Dask; {advice}")
         from skosalign.io.cluster import Cluster  # slow to import
 
         with closing(Cluster(cluster)) as remote:

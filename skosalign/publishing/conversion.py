@@ -18,6 +18,7 @@ from skosalign.io.files import File
 from skosalign.io.rdf import Rdf
 from skosalign.io.tables import Table
 from skosalign.publishing.formats import format_for
+from skosalign.publishing.publication import Publication
 from skosalign.publishing.run import Destination, Request, publish
 
 log = logging.getLogger(__name__)
@@ -72,7 +73,12 @@ def write_published(rules: Alignment, output: File, request: Request) -> Alignme
         log.warning("That format holds only the rules that stand alone, as `publish` chooses them")
     destination = Destination(output, request.format, [])
     result = publish(current(rules, None, None), rules, Decisions(), None, request, destination)
+    report_losses(result)
+    return result.alignment
+
+
+def report_losses(result: Publication) -> None:
+    """Log the rules that the format left out or weakened."""
     for verb, notices in (("Left out", result.omissions), ("Weakened", result.weakened)):
         for notice in notices:
             log.warning("%s. %s", verb, notice)
-    return result.alignment

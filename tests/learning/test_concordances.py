@@ -177,3 +177,9 @@ def test_bad_arguments(data, tmp_path):
         sa.learn(data[0], concordance=path, method="wang")
     with pytest.raises(sa.SkosalignError, match=r"c\.tsv"):
         sa.learn(data[0], path, concordance=[path])
+
+
+def test_one_link_that_was_always_right_is_not_said_to_be_chance():
+    trust = sa.Trust("a.tsv", "=", True, links=1, applied=12, confirmed=12, by_chance=0.9, rate=0)
+    assert "few links" in trust.verdict
+    assert "chance" in trust._replace(confirmed=1).verdict

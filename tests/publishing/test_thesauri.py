@@ -137,7 +137,9 @@ def test_each_list_needs_a_base_of_its_own(cli, tmp_path):
 
 def test_a_thesaurus_gets_its_links_and_is_then_both(cli, tmp_path, rules_file):
     source = EXAMPLE / "source.ttl"
-    assert cli("convert", source, "--alignment", rules_file, "-o", "a.ttl").error is None
+    run = cli("convert", source, "--alignment", rules_file, "-o", "a.ttl")
+    assert run.error is None
+    assert "Left out" in run.err
     before, after = graph(source), graph(tmp_path / "a.ttl")
     assert set(before) < set(after)
     assert set((after - before).predicates()) <= {SKOS.relatedMatch, SKOS.closeMatch}

@@ -51,6 +51,8 @@ class Trust(NamedTuple):
             return next(words for least, words in _VERDICTS.items() if self.rate >= least)
         if self.applied < _FEW:
             return "not used, as too few records try them"
+        if self.links < _FEW and self.confirmed > 2 * self.by_chance + 1:
+            return "not used, as so few links say little about the others"
         return "not used, as they do hardly better than chance"
 
 
