@@ -20,8 +20,8 @@ T = TypeVar("T")
 #: A rule with less `Model.worth` than this is never kept by default.
 MIN_WORTH = 0.001
 #: A *fluke* is a rule for a pair that one record alone bears out. The weakest of those go too,
-#: until they add up to this worth for each target subject in the records. On average, that costs
-#: under 0.002 of F1.
+#: until they add up to this worth for each target subject in the records. That costs about 0.002
+#: of F1.
 SPARED = 0.001
 #: By default no more are kept, so that a laptop can apply the rules of any catalogue.
 MAX_RULES = 3_000_000
