@@ -14,13 +14,17 @@ import resource
 import signal
 import tempfile
 import threading
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from distributed import Client, LocalCluster
 from harness import run, show
 
 TRANSLATED = 2_000_000
-TITLES = "Command,Records,Source concepts,Alone s,Alone MB,Cluster s,Command MB,Worker MB,Output"
+TITLES = (
+    "Command,Records,Concepts,Alone s,Its MB,Cluster s,Command MB,Worker MB,Scheduler MB,Output"
+)
 
 
 def generate(path: Path, records: int, sources: int, learned: bool) -> Path:
@@ -48,9 +52,15 @@ def both_ways(output: Path, *arguments: object) -> list[str]:
         shared = run(*command, other, "--cluster", cluster.scheduler_address)
         killing.join()
         worker = max(client.run(peak).values())
-    figures = alone.seconds, alone.megabytes, shared.seconds, shared.megabytes, worker
+    figures = alone.seconds, alone.megabytes, shared.seconds, shared.megabytes, worker, peak()
     is_same = filecmp.cmp(output, other, shallow=False)
     return [*(f"{figure:,.0f}" for figure in figures), "same" if is_same else "DIFFERS"]
+
+
+def apart(*arguments: object) -> list[str]:
+    """The scheduler's memory must not count for the commands of the next row."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(both_ways, *arguments).result()
 
 
 def main() -> None:
@@ -62,10 +72,10 @@ def main() -> None:
         records, rules, out = (Path(folder, name) for name in ("in.tsv", "rules.tsv", "out.tsv"))
         for size in sizes:
             sources = size // 10
-            cells = both_ways(rules, "learn", generate(records, size, sources, True))
+            cells = apart(rules, "learn", generate(records, size, sources, True))
             show(["learn", f"{size:,}", f"{sources:,}", *cells])
             given = generate(records, TRANSLATED, sources, False)
-            cells = both_ways(out, "translate", rules, given, "--best-f1")
+            cells = apart(out, "translate", rules, given, "--best-f1")
             show(["translate", f"{TRANSLATED:,}", f"{sources:,}", *cells])
 
 

@@ -11,24 +11,19 @@ import threading
 
 from skosalign.cli.app import app
 from skosalign.cli.command import INTERRUPTED
-from skosalign.core import sweeps
+from skosalign.core import memory, sweeps
 from skosalign.core.errors import SkosalignError
 
 _STOPS = ("SIGTERM", "SIGHUP", "SIGQUIT")
 _NO_SPACE = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
-#: Numpy's idle threads are to sleep at once, and polars is to give back the memory that it frees.
-_LIBRARIES = {
-    "OPENBLAS_THREAD_TIMEOUT": "4",
-    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:100,muzzy_decay_ms:0",
-}
 
 
 def main() -> None:
     """Run a command. An expected failure is one message; a traceback means a bug."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for name, value in _LIBRARIES.items():
-        os.environ.setdefault(name, value)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # or numpy's idle threads would spin
+    memory.economise()
     gc.set_threshold(sweeps.SELDOM)  # also while the libraries load
     atexit.register(gc.freeze)  # which spares the last sweep
     for stop_signal in _stop_signals():

@@ -137,6 +137,7 @@ class Candidates:
         self.starts: Ints = np.append(0, width.cumsum())
         self.left = np.repeat(np.arange(len(width), dtype=np.int32), width)
         self.target: Ints = both(linked, pairs.target)
+        self._link = np.flatnonzero(kept).astype(np.uint32)
         self.hits: Ints = both(links.hits[kept], pairs.hits)
         self.focused_hits: Floats = both(links.focused_hits[kept], pairs.focused_hits)
         self.spelled: Flags = both(np.zeros(len(linked), bool), pairs.spelled)
@@ -145,6 +146,13 @@ class Candidates:
         self.spells[self.left[self.spelled]] = True
         #: Marks the left sides that are a class with all those below it.
         self.is_family = np.zeros(len(width), bool)
+
+    def links_of(self, rule: Ints, parts: Ints) -> Ints:
+        """The places of the links from the two `parts` of each candidate to its target."""
+        of_pair, found = rule >= len(self._link), np.empty(parts.shape, np.intp)
+        found[:, ~of_pair] = self._link[rule[~of_pair]]
+        found[:, of_pair] = self.links.find(parts[:, of_pair], self.target[rule[of_pair]])
+        return found
 
     def matched(self, records: Ints) -> tuple[Ints, Ints]:
         """Each of the records, by its place among them, with each left side that it matches."""

@@ -75,7 +75,7 @@ def evidence(known: Candidates, rule: Ints, gone: LeftOutRecord) -> tuple[Flags,
 
     parts = np.stack([known.first[left], known.second[left]])
     pair = parts[0] != parts[1]
-    link = links.find(parts, target)
+    link = known.links_of(rule, parts)
     part_support = np.maximum(known.support[parts] - gone.record, _NEARLY_NONE, dtype=np.float32)
     # A concept that has no link to the target was seen with it at most in the pair's one record.
     part_hits = np.maximum(links.hits[link], known.hits[rule], dtype=np.float32) - hit

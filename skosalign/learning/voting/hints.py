@@ -9,6 +9,7 @@ import polars as pl
 from scipy.sparse import csr_array, diags_array
 
 from skosalign.core.arrays import Flags, Ints, Weights, empty, unit_weights
+from skosalign.core.progress import meanwhile
 from skosalign.core.vocabulary import Concept, Text, Vocabulary
 from skosalign.text.nearest import closest
 from skosalign.text.vectors import Signatures, Spelling, weighted
@@ -51,6 +52,7 @@ class Hints:
         rare = support <= MAX_SUPPORT
         spelled = Spelling(sources.labels), Spelling(targets.labels)
         source_labels, target_labels = (spelling.runs() for spelling in spelled)
+        similar = meanwhile(sources.similar, source_labels, rare, support > 0)
         named = _alike(*weighted(source_labels, target_labels), rare, MAX_NAMED, _LEAST_NAMED)
 
         described: Weights = empty(named.shape)
@@ -58,14 +60,8 @@ class Hints:
             said = weighted(sources.said(source_labels), targets.said(target_labels))
             described = _alike(*said, rare, MAX_NAMED, _LEAST_DESCRIBED)
 
-        own, _ = weighted(source_labels, source_labels[:0])
-        seen = diags_array((support > 0).astype(np.float32))
-        similar = _alike(own, csr_array(seen @ own), rare, MAX_SIMILAR + 1, _LEAST_SIMILAR)
-        similar = csr_array(
-            similar.maximum(diags_array(rare.astype(np.float32)) @ sources.by_hierarchy() @ seen)
-        )
-        similar = csr_array(similar - diags_array(similar.diagonal()))
-        return cls(named, described, similar, *(spelling.signatures() for spelling in spelled))
+        signatures = [spelling.signatures() for spelling in spelled]
+        return cls(named, described, similar.result(), *signatures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +92,15 @@ class Texts:
         """The runs of letters in all texts, given those of the labels, which count most."""
         return csr_array(4 * labels + Spelling(self.notes).runs() + self.above @ labels)
 
-    def by_hierarchy(self) -> Weights:
+    def similar(self, labels: Weights, rare: Flags, used: Flags) -> Weights:
+        """For each rare concept, the used ones that are like it by their `labels` or places."""
+        own, _ = weighted(labels, labels[:0])
+        asking, seen = (diags_array(marks.astype(np.float32)) for marks in (rare, used))
+        similar = _alike(own, csr_array(seen @ own), rare, MAX_SIMILAR + 1, _LEAST_SIMILAR)
+        similar = csr_array(similar.maximum(asking @ self._by_hierarchy() @ seen))
+        return csr_array(similar - diags_array(similar.diagonal()))
+
+    def _by_hierarchy(self) -> Weights:
         """How alike concepts are by their places in the hierarchy."""
         few = diags_array((self.above.sum(axis=0) <= _MAX_SIBLINGS).astype(np.float32))
         above = self.above @ few
