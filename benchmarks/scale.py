@@ -1,6 +1,6 @@
 """Learns from and translates made-up catalogues, alone and on a local Dask cluster.
 
-    python benchmarks/scale.py [RECORDS ...]
+    python benchmarks/scale.py [--learn-only] [RECORDS ...]
 
 The cluster has two workers, of which one is killed in the middle of each command. The rules are
 applied to two million new records. Thirty million records take 14 GB of temporary files.
@@ -66,14 +66,17 @@ def apart(*arguments: object) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sizes", nargs="*", type=int, default=[1_000_000, 10_000_000])
-    sizes = parser.parse_args().sizes
+    parser.add_argument("--learn-only", action="store_true")
+    options = parser.parse_args()
     show(TITLES.split(","), header=True)
     with tempfile.TemporaryDirectory() as folder:
         records, rules, out = (Path(folder, name) for name in ("in.tsv", "rules.tsv", "out.tsv"))
-        for size in sizes:
+        for size in options.sizes:
             sources = size // 10
             cells = apart(rules, "learn", generate(records, size, sources, True))
             show(["learn", f"{size:,}", f"{sources:,}", *cells])
+            if options.learn_only:
+                continue
             given = generate(records, TRANSLATED, sources, False)
             cells = apart(out, "translate", rules, given, "--best-f1")
             show(["translate", f"{TRANSLATED:,}", f"{sources:,}", *cells])

@@ -25,12 +25,13 @@ def measure(split: Split) -> tuple[float, list[str]]:
         *(f"{figure:.3f}" for figure in (ours, theirs, ours / theirs)),
         *(f"{figure:.1f}" for figure in seconds),
         *(f"{peak:.0f}" for peak in (max(learn.megabytes, translate.megabytes), peer.megabytes)),
+        f"{(learn.seconds + translate.seconds) / peer.seconds:.2f}",
     ]
 
 
 def main() -> None:
     titles = "Corpus,F1,Peer F1,Ratio,Learn s,Peer fit s,Translate s,Peer s,Peak MB,Peer MB"
-    show(titles.split(","), header=True)
+    show([*titles.split(","), "Both commands / peer's run"], header=True)
     ratios = []
     for split in splits(__doc__):
         ratio, row = measure(split)

@@ -61,9 +61,9 @@ def _failing(folder: Path) -> Iterator[None]:
 
 
 class Workplace(ExitStack):
-    """Threads and memory, until it is widened. With a `cluster`, it must be widened.
+    """Uses threads and memory. Once widened, it uses this machine's cores or the `cluster`.
 
-    Its shelf is then a hidden folder within `folder`, and is removed at the end.
+    Its shelf is then a hidden folder within `folder`, which is removed at the end.
     """
 
     def __init__(self, cluster: str | None = None, folder: Path | None = None) -> None:

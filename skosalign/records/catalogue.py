@@ -27,7 +27,7 @@ from skosalign.records.resolving.gather import Key, assembled
 from skosalign.records.resolving.resolver import Resolver
 from skosalign.records.resolving.stated import Stated, Tally, name_of
 
-#: From so many parts on, workers are worth starting. A part has at most 8 MB.
+#: From so many parts on, workers are worth starting. A part has 8 to 16 MB.
 MANY_PARTS = 12
 #: So many parts make a bundle, and about so many records are put together at a time.
 BUNDLE, AT_A_TIME = 4, 400_000
@@ -109,9 +109,7 @@ class Reading:
                 self._count += bundle.records
                 tally.add(bundle.subjects)
                 resolver.notices.add(bundle.notices)
-        with heartbeat(
-            lambda: f"still looking up the subjects of {counted(self._count, 'record')}"
-        ):
+        with heartbeat(lambda: "still looking up their subjects"):
             self.meanings = tally.resolved(resolver, self._names)
 
     def _noting(self, files: Iterable[RecordFile]) -> Iterator[RecordFile]:
@@ -144,9 +142,7 @@ class Reading:
         both, waiting = (Records.joined(some).by_id() for some in zip(*samples, strict=True))
         both = replace(both, name=name_of(self._names), notices=notices.notices())
         columns = Matrices._make(selection(np.flatnonzero(marks), len(marks)) for marks in used)
-        sources, targets = (
-            all.filter(marks) for all, marks in zip(key.concepts, used, strict=True)
-        )
+        sources, targets = map(pl.Series.filter, key.concepts, used)
         indexing = Indexing(
             (sources, targets),
             totals.dually_indexed,

@@ -34,7 +34,9 @@ _BESIDE = re.compile(r"(?i)(^|/)(\.|__MACOSX|readme)|licen[cs]e[^/]*$")
 _CONCEPTS = re.compile(
     rb"prefLabel|authoritativeLabel|preferredName|mesh/vocab#\w|[#:]Concept\b|owl[#:]Class\b"
 )
-_OTHERS = re.compile(rb"(?:\bdc\w*:|/dc/terms/|/1\.1/)subject\b|heterogeneity/alignment")
+_OTHERS = re.compile(
+    rb'(?:\bdc\w*:|/dc/terms/|/1\.1/)subject\b|heterogeneity/alignment|"from"\s*:\s*\{'
+)
 
 
 def load(given: Input) -> Document:

@@ -91,6 +91,19 @@ def test_the_counts_are_of_all_records_though_only_a_sample_is_held(
     assert both["support", "hits"].rows() == both["support_right", "hits_right"].rows()
 
 
+def test_the_clues_and_the_reach_come_from_the_sample(tmp_path, monkeypatch, cli):
+    header, *lines = (EXAMPLE / "records.tsv").read_text("utf-8").splitlines()
+    waiting = [line for line in lines if line.endswith("\t")]
+    copies = [line.replace("\t", f"-{n}\t", 1) for n in range(9) for line in waiting]
+    (path := tmp_path / "all.tsv").write_text("\n".join([header, *lines, *copies, ""]), "utf-8")
+    hold_few(monkeypatch)
+    assert "The rules would reach about " in cli("learn", path, "-o", "rules.tsv").out
+    result = sa.learn(path)
+    reached = len(sa.translate(result.alignment, path).annotations)
+    assert result.alignment.clues and result.source_only == 600
+    assert result.reached == pytest.approx(reached, abs=40)
+
+
 def test_training_records_are_recognised_by_their_sample(monkeypatch, caplog):
     before = sa.learn(EXAMPLE / "records.tsv", subjects_only=True).alignment
     hold_few(monkeypatch)

@@ -100,3 +100,11 @@ def test_learning_keeps_the_targets_whose_labels_are_like_the_sources(tmp_path, 
     enlarge()
     kept = read_training(records, source, target, RecordOptions()).target.concepts
     assert kept.keys() == {f"{T}{n}" for n in range(30)}
+
+
+@pytest.mark.parametrize("name", ["rules.ndjson", "rules.json", "rules.sssom.tsv", "rules.rdf"])
+def test_large_mappings_with_labels_are_no_vocabulary(name, alignment, tmp_path, monkeypatch):
+    sa.publish(alignment, path := tmp_path / name)
+    small = sa.inspect(path)
+    monkeypatch.setattr("skosalign.api.inspect._WHOLE", 0)
+    assert sa.inspect(path) == small and small.kind == "alignment"

@@ -137,7 +137,7 @@ class Candidates:
         self.starts: Ints = np.append(0, width.cumsum())
         self.left = np.repeat(np.arange(len(width), dtype=np.int32), width)
         self.target: Ints = both(linked, pairs.target)
-        self._link = np.flatnonzero(kept).astype(np.uint32)
+        self._link = np.arange(len(kept), dtype=np.uint32)[kept]
         self.hits: Ints = both(links.hits[kept], pairs.hits)
         self.focused_hits: Floats = both(links.focused_hits[kept], pairs.focused_hits)
         self.spelled: Flags = both(np.zeros(len(linked), bool), pairs.spelled)

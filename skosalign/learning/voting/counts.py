@@ -24,6 +24,7 @@ from skosalign.core.arrays import (
     incidence,
     spans,
 )
+from skosalign.core.memory import give_back
 from skosalign.core.progress import with_progress
 from skosalign.io.workplace import Kept, Shelf
 from skosalign.learning.voting.hints import MAX_SUPPORT, Compounds
@@ -67,7 +68,11 @@ class CooccurrenceCounts(NamedTuple):
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
         columns = list(zip(*parts, strict=True))
-        return cls._make(np.concatenate(columns.pop(0)) for _ in cls._fields)
+        whole = []
+        while columns:
+            whole.append(np.concatenate(columns.pop(0)))
+            give_back()
+        return cls._make(whole)
 
     @property
     def left(self) -> Ints:

@@ -7,6 +7,7 @@ import polars as pl
 
 from skosalign.core.arrays import distinct
 from skosalign.core.classes import FAMILY, Tree
+from skosalign.core.memory import give_back
 from skosalign.core.progress import meanwhile
 from skosalign.core.vocabulary import Vocabulary, shared_language
 from skosalign.learning.voting.advice import Advice, new_concepts
@@ -49,8 +50,10 @@ def gathered(
     log.info("Counting pairs of concepts")
     singles, pairs = shards.count(Wanted(spelled, wanted, is_family))
     frequency, hints = shards.uses[1], hinting.result()
+    give_back()
     linked = Links(singles, hints, wanted, advice)
     singles = singles.only(np.zeros(len(singles.target), bool))  # The links have them now.
+    give_back()
     known = Candidates(indexing, frequency, linked, singles, pairs, hints, advice)
     known.is_family[: len(sources)] = is_family
     return known, Names(sources, targets, texts[0].labels)
