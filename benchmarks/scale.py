@@ -3,7 +3,7 @@
     python benchmarks/scale.py [--learn-only] [RECORDS ...]
 
 The cluster has two workers, of which one is killed in the middle of each command. The rules are
-applied to two million new records. Thirty million records take 14 GB of temporary files.
+applied to two million new records. Thirty million records take about 25 GB of temporary files.
 """
 
 import argparse
