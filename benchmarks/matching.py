@@ -139,7 +139,7 @@ def main() -> None:
         if given.scale:
             made_up(work)
             pair = work / "source.ttl", work / "target.ttl"
-            _, seconds, memory = run("-m", "skosalign", "match", *pair, "-o", work / "m.tsv")
+            _, seconds, memory, _ = run("-m", "skosalign", "match", *pair, "-o", work / "m.tsv")
             notes.append(
                 f"200,000 made-up concepts against 40,000: {seconds:.0f} s, {memory:.0f} MB."
             )

@@ -77,7 +77,9 @@ def main() -> None:
         ranked = run("-m", "skosalign", "learn", *given, "--method", "wang", "-o", OUT / "wang.tsv")
         (OUT / f"{corpus.name}.json").write_text(compared.output, encoding="utf-8")
         result = json.loads(compared.output)
-        costs = (f"{cost:.0f}" for each in (compared, ranked) for cost in each[1:])
+        costs = (
+            f"{cost:.0f}" for each in (compared, ranked) for cost in (each.seconds, each.megabytes)
+        )
         converged = "yes" if result["converged"] else "no"
         print("|", " | ".join([corpus.name, *costs, converged]), "|", flush=True)
         verdicts.append(findings(figures(result["tables"])))
