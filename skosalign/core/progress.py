@@ -1,7 +1,6 @@
 """Long steps: they report how far they have got, and may run on a second core."""
 
 import logging
-import os
 import threading
 import time
 from collections import deque
@@ -10,13 +9,16 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
+import polars as pl
+
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 SECONDS = 10
 P = ParamSpec("P")
 R = TypeVar("R")
-_THREADS = min(os.cpu_count() or 1, 8)
+#: One for each core, unless `POLARS_MAX_THREADS` asks for fewer.
+_THREADS = min(pl.thread_pool_size(), 8)
 
 
 def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
