@@ -1,5 +1,6 @@
 """Array types, and annotations as sparse matrices."""
 
+import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -34,6 +35,18 @@ def as_matrix(
     )
     columns = annotations["concept"].cast(pl.Enum(concepts)).to_physical().to_numpy()
     return concepts, incidence(annotations["record"].to_numpy(), columns, (height, len(concepts)))
+
+
+def having(rows: pl.DataFrame, records: int) -> pl.Series:
+    """Marks those of so many records that occur in the column `record` of the table."""
+    marks = np.zeros(records, bool)
+    marks[rows["record"].to_numpy()] = True
+    return pl.Series(marks)
+
+
+def checksums(texts: pl.Series) -> Ints:
+    """The CRC-32 of each text. Unlike the hashes of polars, it is the same in every release."""
+    return np.fromiter(map(zlib.crc32, texts.cast(pl.Binary).to_list()), np.uint32, len(texts))
 
 
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:

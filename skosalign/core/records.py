@@ -1,7 +1,6 @@
 """Records and the concepts that they are indexed with."""
 
 import hashlib
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -10,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from skosalign.core.arrays import Floats, spans
+from skosalign.core.arrays import Floats, checksums, having, spans
 from skosalign.core.errors import Notice
 from skosalign.core.iris import MINTED
 
@@ -78,9 +77,7 @@ class Records:
 
     def having(self, annotations: pl.DataFrame) -> pl.Series:
         """Marks the records that occur in the column `record` of the table."""
-        marks = np.zeros(len(self), bool)
-        marks[annotations["record"].to_numpy()] = True
-        return pl.Series(marks)
+        return having(annotations, len(self))
 
     def without_subjects(self) -> Self:
         """The same records, as if they had no source subject."""
@@ -175,8 +172,7 @@ class Records:
 
 def chances(ids: pl.Series) -> Floats:
     """For each id a number from 0 to 1, as if drawn at random, but the same in every release."""
-    sums = np.fromiter(map(zlib.crc32, ids.cast(pl.Binary).to_list()), np.uint32, len(ids))
-    return sums * np.uint32(0x9E3779B1) / 2**32
+    return checksums(ids) * np.uint32(0x9E3779B1) / 2**32
 
 
 def share_sampled(records: int) -> float:

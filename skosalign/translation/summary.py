@@ -13,6 +13,7 @@ import polars as pl
 from skosalign.core.curve import Cutoff
 from skosalign.core.errors import InputError, Notice, NoticeCounter, report
 from skosalign.core.messages import counted
+from skosalign.core.records import Records
 from skosalign.engine.apply import Translation
 from skosalign.engine.promise import Promise
 from skosalign.records.batch import SIDES, SOURCE, TARGET, RecordFile
@@ -81,29 +82,11 @@ def joined_batches(parts: Sequence[Translation], summary: Summary) -> Translatio
         moved: list[pl.DataFrame] = [t.with_columns(pl.col("record") + n) for t, n in pairs]
         return pl.concat(moved, rechunk=True)
 
-    def series(name: str) -> pl.Series:
-        each: list[pl.Series] = list(map(attrgetter(name), parts))
-        return pl.concat(each, rechunk=True)
-
-    records = replace(
-        parts[0].records,
-        ids=series("records.ids"),
-        source=tables("records.source"),
-        target=tables("records.target"),
-        indexed=series("records.indexed"),
-        machine_made=series("records.machine_made"),
-        titles=series("records.titles"),
-        years=series("records.years"),
-        creators=series("records.creators"),
-        languages=series("records.languages"),
-        settled=series("records.settled"),
-        notices=summary.notices,
-        headings=tables("records.headings"),
-    )
+    records = replace(Records.joined([part.records for part in parts]), notices=summary.notices)
     return replace(
         parts[0],
         records=records,
-        pending=series("pending"),
+        pending=pl.concat([part.pending for part in parts], rechunk=True),
         considered=tables("considered"),
         assigned=tables("assigned"),
         suggested=tables("suggested"),

@@ -5,17 +5,16 @@ Letters are used because spreadsheets do not reformat them.
 """
 
 import re
-import zlib
 from collections.abc import Mapping
 from itertools import product
 from string import ascii_letters
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from skosalign.core import provenance
 from skosalign.core.alignment import NUMBERS, Alignment, SideConcepts, ordered
+from skosalign.core.arrays import checksums
 from skosalign.core.errors import InputError, Notice
 from skosalign.core.expression import KEYWORDS, Words, canonical, coded, per_distinct
 from skosalign.core.iris import full_name
@@ -246,8 +245,7 @@ def _bare(cells: pl.Series) -> pl.Series:
 
 
 def _letters(texts: pl.Series) -> pl.Series:
-    sums = np.fromiter(map(zlib.crc32, texts.cast(pl.Binary).to_list()), np.uint32, len(texts))
-    return _PAIRS.gather(sums % len(_PAIRS))
+    return _PAIRS.gather(checksums(texts) % len(_PAIRS))
 
 
 def _thousandths(confidence: pl.Series) -> pl.Series:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
+from skosalign.core.arrays import having
 from skosalign.core.errors import Notice
 from skosalign.core.expression import coded
 from skosalign.core.messages import counted
@@ -91,17 +93,13 @@ def assembled(stated: Stated, key: pl.DataFrame) -> Records:
     found = subjects.join(key, "mark")
     people, is_target = pl.col("is_peoples"), pl.col("side") == TARGET
 
-    def having(rows: pl.DataFrame) -> pl.Series:
-        marks = np.zeros(len(records), bool)
-        marks[rows["record"].to_numpy()] = True
-        return pl.Series(marks)
-
-    indexed = having(found.filter(is_target))
-    machine_made = indexed & ~having(found.filter(is_target, people))
+    marking = partial(having, records=len(records))
+    indexed = marking(found.filter(is_target))
+    machine_made = indexed & ~marking(found.filter(is_target, people))
     # A record with no other targets keeps those of a machine, as `Records` has it.
     is_used = people | (is_target & pl.lit(machine_made).gather("record"))
     found = found.drop_nulls("concept").with_columns(is_used=is_used)
-    unused = records["id"].filter(having(found.filter(~pl.col("is_used"))))
+    unused = records["id"].filter(marking(found.filter(~pl.col("is_used"))))
     notices += Notice.of(
         "Records with some subjects that a machine made, which are not used", unused
     )
@@ -118,7 +116,7 @@ def assembled(stated: Stated, key: pl.DataFrame) -> Records:
         years=records["year"],
         creators=records["creator"],
         languages=records["language"],
-        settled=having(subjects.filter("settles")),
+        settled=marking(subjects.filter("settles")),
         headings=_headings(source, key.filter(side=SOURCE).drop_nulls("concept")),
     )
 
