@@ -8,6 +8,7 @@ from typing import Any
 import skosalign
 from skosalign.cli import options as o
 from skosalign.cli.command import Group, Option, command, file
+from skosalign.core import memory
 from skosalign.core.messages import counted
 
 app = Group()
@@ -98,6 +99,7 @@ _WANG = [
 )
 def learn(**options: Any) -> None:
     """Learn rules from records that have both vocabularies."""
+    memory.share_among_threads()
     _print(skosalign.learn(**options), options["output"])
 
 

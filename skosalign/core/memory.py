@@ -4,16 +4,23 @@ import ctypes
 import os
 import sys
 
-#: For `mallopt`: one pool for all threads, which also serves large arrays and keeps some reserve.
+#: The numbers of `mallopt`'s settings.
 _ARENA_MAX, _MMAP_THRESHOLD, _TRIM_THRESHOLD = -8, -3, -1
-_SETTINGS = {_ARENA_MAX: 1, _MMAP_THRESHOLD: 2**24, _TRIM_THRESHOLD: 2**26}
 
 
 def economise() -> None:
-    """For a whole process, before it loads polars. Each thread would keep what it has freed."""
+    """For a whole process, before it loads polars, which is to give back what it has freed.
+
+    The C library is to reuse the room of large arrays, and to keep some reserve.
+    """
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:100,muzzy_decay_ms:0")
-    for setting, value in _SETTINGS.items():
-        _on_linux("mallopt", setting, value)
+    _on_linux("mallopt", _MMAP_THRESHOLD, 2**24)
+    _on_linux("mallopt", _TRIM_THRESHOLD, 2**26)
+
+
+def share_among_threads() -> None:
+    """One pool for all threads. That suits numpy, but slows the threads of an embedded store."""
+    _on_linux("mallopt", _ARENA_MAX, 1)
 
 
 def give_back() -> None:
